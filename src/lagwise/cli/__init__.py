@@ -1,0 +1,1 @@
+"""Commands: overrides in, exit code out."""

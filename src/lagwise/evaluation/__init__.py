@@ -1,0 +1,1 @@
+"""The backtest, its metrics, its intervals and its verdict."""

@@ -1,0 +1,1 @@
+"""Networks, objectives, baselines and the rollout that they share."""
