@@ -26,6 +26,12 @@ class Layout:
     frequency: str | None = None
     season: int | None = None  # once found, 1 means that there is none
     calendar: str | None = None
+    decimal: str | None = None  # "point" or "comma", where 1,234 or 1.234 could be either
+    categorical: list[str] = field(default_factory=list)  # covariates that are labels, not amounts
+    # The reader alone sets the rest.
+    sessions: list[str] = field(default_factory=list)  # "Mon" or "Mon 09:30-16:00"; none: always
+    skips_holidays: bool = False  # the calendar's holidays are not steps of the time axis
+    settled: bool = False  # from an earlier file, so its spellings only break ties
 
 
 @dataclass(frozen=True)
