@@ -14,3 +14,8 @@ def check_limit(count: int, limit: int, what: str, fix: str) -> None:
     """Refuse `count` of `what` if that is more than `limit`."""
     if count > limit:
         raise LagwiseError(f"{count:,} {what} are more than the limit of {limit:,}. {fix}")
+
+
+def check_shape(rows: int, columns: int, name: str) -> None:
+    check_limit(rows, MAX_ROWS, f"rows in {name}", "Set data.path to a part of the data.")
+    check_limit(columns, MAX_COLUMNS, f"columns in {name}", "Give each time a row of its own.")

@@ -1,8 +1,7 @@
 """From a file as a vendor or a spreadsheet saved it to a `Table`.
 
-`sources` and `sheet` give named columns of cells, `columns` gives each its role, `numbers` and
-`dates` parse them, `records` orders the rows, `axis` lays them on a time axis, and `reader` runs
-those steps.
+`reader` runs four steps. `sources` gives a sheet of named columns, `columns` gives each column its
+role, `records` parses and orders the rows, and `spacing` finds the time axis that they lie on.
 """
 
 from lagwise.data.reading.reader import read

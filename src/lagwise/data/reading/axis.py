@@ -25,6 +25,7 @@ class Axis:
     time_of: Callable[[np.ndarray, np.ndarray], np.ndarray]  # from series and steps
     sessions: Sessions | None = None
     in_utc: bool = False  # whether `times` and `time_of` have the offsets taken out
+    density: float = 1.0  # the share of rows that come one step after the row before
 
 
 def lay_out(records: Records, frequency: Frequency, layout: Layout, ahead: int) -> Axis | None:
@@ -49,22 +50,27 @@ def lay_out(records: Records, frequency: Frequency, layout: Layout, ahead: int) 
             axis = axis and replace(axis, in_utc=True)
     if axis is None:
         return None
-    placed = axis.steps != OFF
-    steps, series = axis.steps[placed], records.series[placed]
-    return None if ((steps[1:] <= steps[:-1]) & (series[1:] == series[:-1])).any() else axis
-
-
-def _firsts(records: Records) -> np.ndarray:
-    return np.flatnonzero(np.append(True, ~records.follows))
+    steps, follows = axis.steps, records.follows
+    if steps.min() == OFF:
+        steps, follows = steps[steps != OFF], np.diff(records.series[steps != OFF]) == 0
+    apart = np.diff(steps)
+    if (follows & (apart < 1)).any():
+        return None
+    pairs = np.count_nonzero(follows)
+    return (
+        replace(axis, density=np.count_nonzero(follows & (apart == 1)) / pairs) if pairs else axis
+    )
 
 
 def _even(
     records: Records, times: np.ndarray, frequency: Frequency, step: int, slack: int
 ) -> Axis | None:
     """Steps of one length. Each series may have its own phase, and a logger may be `slack` off."""
-    phase = times[_firsts(records)] % step
-    steps, late = np.divmod(times - phase[records.series], step)
-    if late.any():
+    phase = times[records.firsts] % step
+    steps = times // step
+    late = steps * step
+    late -= times
+    if (records.follows & (late[1:] != late[:-1])).any():
         angle = np.angle(np.exp(2j * np.pi * (times[:100_000] % step) / step).mean())
         centre = round(angle / (2 * np.pi) * step)
         phase = np.full_like(phase, 0 if abs(centre) < step / 10 else commonest(times % step))
@@ -123,7 +129,7 @@ def _in_sessions(
     step = frequency.length
     if step > DAY or (layout.settled and not layout.sessions):
         return None
-    if step < DAY and not layout.settled and np.abs(np.diff(times)).max(initial=0) < step + HOUR:
+    if step < DAY and not layout.settled and np.diff(times).max(initial=0) < step + HOUR:
         return None
     seen = np.sort(pd.unique(times[records.observed]))
     sessions = find_sessions(seen, frequency, layout)
@@ -157,7 +163,7 @@ def _irregular(records: Records) -> Axis:
     gaps = np.diff(times)[records.follows]
     gap = int(np.quantile(gaps, 0.5, method="lower")) if len(gaps) else 1
     gap = gap if len(gaps) or records.times.dtype.kind != "M" else DAY
-    lasts = np.append(_firsts(records)[1:], len(times)) - 1
+    lasts = np.append(records.firsts[1:], len(times)) - 1
 
     def time_of(series: np.ndarray, steps: np.ndarray) -> np.ndarray:
         return times[lasts[series]] + (steps - lasts[series]) * gap

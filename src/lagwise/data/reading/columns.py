@@ -55,6 +55,7 @@ def assign_roles(sheet: Sheet, layout: Layout) -> Roles:
     time = claim("time", layout.time) if not numbered and present(layout.time) else []
     if not time and not numbered:
         declared = {_match(sheet, name) for role in COVARIATES for name in getattr(layout, role)}
+        declared -= {name for part in names.PARTS.values() for name in named(free(), part)}
         time = claim("time", find_time(sheet, [name for name in free() if name not in declared]))
         if layout.settled and not time:
             raise _absent(sheet, layout.time[0], "time", layout)
@@ -124,8 +125,10 @@ def _find_series(sheet: Sheet, free: list[str], time: list[str]) -> list[str]:
     for name in named(free, names.ID):
         if names.meaning(name) in names.SERIES:
             return [name]
-        several = 1 < frame[name].nunique() < len(frame)
-        if several and (not time or frame.duplicated(time).any()):
+        count = frame[name].nunique()
+        # A code may be a status, and an id may count the rows.
+        sure = names.meaning(name) != "code" and 2 * count <= len(frame)
+        if 1 < count < len(frame) and (sure or (time and frame.duplicated(time).any())):
             return [name]
     return []
 

@@ -20,16 +20,20 @@ CLOCK = (
     r"(?::?(?P<second>\d\d(?:\.\d+)?)秒?)?\s*(?P<after>[AaPp][Mm])?"
 )
 _ZONE = r"\s*(?P<zone>Z|UTC|GMT)?\s*(?:(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)?"
-_STAMP = rf"^(?P<day>.*?)(?:[T\s,_-]+{CLOCK}{_ZONE})?$"
+_STAMP = rf"^(?P<day>.*?)(?:[T\s,_-]+{CLOCK}{_ZONE}(?:[A-Z]{{2,4}}T)?)?$"
 
 # Days are first rewritten with dashes and three-letter months, so that few formats remain.
-_CERTAIN = "%Y-%m-%d %Y%m%d %d-%b-%Y %b-%d-%Y %Y-%b-%d %d-%b-%y %b-%d-%y %b-%Y %Y-%b %b-%y".split()
-_CERTAIN += ["%Y-%m", "%m-%Y", "%G-w-%V-%u"]
-_RIVALS = "%d-%m-%Y %m-%d-%Y %d-%m-%y %m-%d-%y %y-%m-%d".split()
+_CERTAIN = ["%Y-%m-%d", "%Y%m%d", "%d-%b-%Y", "%b-%d-%Y", "%Y-%b-%d", "%d-%b-%y", "%b-%d-%y"]
+_CERTAIN += ["%b-%Y", "%Y-%b", "%b-%y", "%Y-%m", "%m-%Y", "%G-w-%V-%u"]
+_RIVALS = ["%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d"]
 _REWRITES = {
     r"\b(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(星期|周)[一二三四五六日天]": "",
     r"(\d)(st|nd|rd|th)\b": r"\1",
-    r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*": r"-\1-",
+    "mär|mrz": "mar",
+    "mai": "may",
+    "okt": "oct",
+    "dez": "dec",
+    f"({'|'.join(names.MONTHS)})[a-z]*": r"-\1-",
     r"第?([1-4])季度": r"q\1",
     r"[^0-9a-z]+": "-",
     r"^-|-$": "",
@@ -60,11 +64,11 @@ def parse_column(sheet: Sheet, name: str, layout: Layout) -> Stamps:
         return _from_datetimes(column)
     # A panel repeats its times, and each need be read only once.
     repeats = len(column) < 100_000 or column.iloc[:20_000].duplicated().any()
-    rows, distinct = pd.factorize(column) if repeats else (np.arange(len(column)), column)
+    rows, distinct = pd.factorize(column) if repeats else (slice(None), column)
     cells = pd.Series(distinct).reset_index(drop=True)
 
     def refuse(cell: int, problem: str) -> LagwiseError:
-        where = sheet.where(int(np.argmax(rows == cell)))
+        where = sheet.where(int(np.argmax(rows == cell)) if repeats else cell)
         return LagwiseError(f"'{cells[cell]}' in column {name}, {where}, {problem}")
 
     stamps = _by_format(cells, layout, refuse)
@@ -133,6 +137,8 @@ def _in_living_memory(times: pd.Series, form: str) -> np.ndarray:
 
 def _from_numbers(numbers: np.ndarray, name: str, layout: Layout, refuse: Refuse) -> Stamps:
     low, high = numbers.min(), numbers.max()
+    if not -9e18 < low <= high < 9e18:
+        raise refuse(int(np.abs(numbers).argmax()), "is too large to be a time. Check data.time.")
     whole = bool((numbers % 1 == 0).all())
     counts = (layout.frequency or "").endswith("step")
     dated = names.meaning(name) not in ("ds", *names.COUNTER, *names.PARTS["day"], *names.CLOCK)
@@ -152,7 +158,8 @@ def _from_numbers(numbers: np.ndarray, name: str, layout: Layout, refuse: Refuse
     years = dated or (layout.frequency or "").endswith(("YS", "YE"))
     if whole and not counts and years and low >= 1500 and high <= 2300:
         return Stamps((numbers.astype(np.int64) - 1970).astype("M8[Y]").astype("M8[us]"))
-    if not counts and dated and low >= 10_000 and high <= 80_000:
+    serial = low >= (10_000 if dated else 30_000) and high <= 60_000
+    if not counts and serial and names.meaning(name) not in names.COUNTER:
         seconds = np.round(numbers * 86_400).astype("m8[s]")
         note = f"{name} holds a spreadsheet's day numbers."
         return Stamps(np.datetime64("1899-12-30", "us") + seconds, note=note)

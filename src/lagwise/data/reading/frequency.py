@@ -88,21 +88,27 @@ class Frequency:
 IRREGULAR = Frequency(1, "irregular")
 
 
+def _some(values: np.ndarray) -> np.ndarray:
+    """Enough of a long array to tell what is usual in it, drawn the same way every time."""
+    return values if len(values) <= 100_000 else np.random.default_rng(0).choice(values, 100_000)
+
+
 def commonest(values: np.ndarray) -> int:
     """The most frequent of some integers, and the smallest of those on a tie."""
-    distinct, counts = np.unique(values[:1_000_000], return_counts=True)
+    distinct, counts = np.unique(_some(values), return_counts=True)
     return int(distinct[counts.argmax()])
 
 
 def candidates(gaps: np.ndarray) -> list[Frequency]:
     """The frequencies that the gaps between rows suggest, the likeliest first."""
-    usual, middle = commonest(gaps), float(np.median(gaps[:1_000_000]))
+    gaps = _some(gaps)
+    usual, middle = commonest(gaps), float(np.median(gaps))
     found = []
     if usual >= 27 * DAY:
         found.append(Frequency.of_months(round(usual / MONTH)))
     near = min(_ROUND, key=lambda length: abs(np.log(length / middle)))
     # Round steps come first where the rows come a little early or late.
-    steady = np.mean(gaps[:1_000_000] == usual) >= 0.3
+    steady = np.mean(gaps == usual) >= 0.3
     lengths = [usual] * bool(steady) + [near] * (0.9 < near / middle < 1.1)
     lengths += [usual, int(gaps.min())] + [DAY] * (DAY <= middle < WEEK)
     return found + [Frequency.of_length(length) for length in dict.fromkeys(lengths)]

@@ -1,5 +1,7 @@
 """The column names that mean something without being told. Earlier names are preferred."""
 
+# ruff: noqa: SIM905 - words between spaces read better than a list with one a line
+
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -35,6 +37,8 @@ CLOSE = (
 ADJUSTED = "adjclose adjustedclose closeadj 复权收盘价".split()
 VALUE = "y target value obsvalue ot".split()
 BAR = "open high low volume 开盘 最高 最低 成交量".split()
+
+MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 
 KNOWN = {*TIME, *ID, *CLOSE, *ADJUSTED, *VALUE, *BAR}
 

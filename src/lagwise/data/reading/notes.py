@@ -8,7 +8,6 @@ from lagwise.data.reading import names
 from lagwise.data.reading.axis import Axis
 from lagwise.data.reading.columns import Roles
 from lagwise.data.reading.frequency import IRREGULAR
-from lagwise.data.reading.sheet import Sheet
 from lagwise.data.writing import iso
 
 FALL, RISE = 0.7, 1.8  # a three-for-two split, and a one-for-two, with a day's move to spare
@@ -19,13 +18,16 @@ def listed(items: list[str], most: int = 6) -> str:
     return ", ".join(items[:most]) + more
 
 
-def describe(table: Table, axis: Axis, roles: Roles, sheet: Sheet) -> list[str]:
-    notes = [_columns(table, roles), _spacing(table, axis), *_calendar(table, axis), *sheet.notes]
+def describe(
+    table: Table, axis: Axis, roles: Roles, columns: list[str], remarks: list[str]
+) -> list[str]:
+    """The notes on a table, around the `remarks` made while reading a sheet with `columns`."""
+    notes = [_columns(table, roles), _spacing(table, axis), *_calendar(table, axis), *remarks]
     cells = int((table.ends - table.starts[:-1]).sum()) * table.values.shape[1]
     if missing := cells - int(np.isfinite(table.values).sum()):
         notes.append(f"Missing values: {missing:,} of {cells:,}. They are not filled or scored.")
     if table.layout.prices:
-        notes += _adjustment(roles, sheet) + _jumps(table)
+        notes += _adjustment(roles, columns) + _jumps(table)
     return notes
 
 
@@ -51,7 +53,8 @@ def _columns(table: Table, roles: Roles) -> str:
 def _spacing(table: Table, axis: Axis) -> str:
     ends = np.array([table.times[table.starts[:-1]].min(), table.times[table.ends - 1].max()])
     first, last = iso(ends, like=np.append(ends, table.times[:1000]))
-    rows = f"{int((table.ends - table.starts[:-1]).sum()):,} rows from {first} to {last}"
+    count = int((table.ends - table.starts[:-1]).sum())
+    rows = f"{count:,} row{'s' * (count > 1)} from {first} to {last}"
     season = f"season {table.layout.season}" if table.layout.season != 1 else "no season"
     if axis.frequency == IRREGULAR:
         return (
@@ -76,9 +79,9 @@ def _calendar(table: Table, axis: Axis) -> list[str]:
     return []
 
 
-def _adjustment(roles: Roles, sheet: Sheet) -> list[str]:
+def _adjustment(roles: Roles, columns: list[str]) -> list[str]:
     used = [roles.column[name] for name in roles.layout.target]
-    plain, adjusted = (names.named(sheet.frame, group) for group in (names.CLOSE, names.ADJUSTED))
+    plain, adjusted = (names.named(columns, group) for group in (names.CLOSE, names.ADJUSTED))
     if plain and adjusted and used == plain[:1]:
         return [
             f"Used {plain[0]}, not {adjusted[0]}. For prices adjusted for splits and dividends, "

@@ -56,9 +56,11 @@ class NumberReader:
         column = blanked(self.sheet.frame[name])
         if column.dtype.kind in "biuf":
             values = column.to_numpy(np.float64, na_value=np.nan)
+        elif column.isna().all():
+            values = np.full(len(column), np.nan)
         else:
             values = self._from_text(column.astype("str"), name)
-        return np.where(np.isinf(values), np.nan, values)
+        return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
     def _from_text(self, column: pd.Series, name: str) -> np.ndarray:
         sample = self.sheet.sample(name).astype("str")

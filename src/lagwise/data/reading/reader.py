@@ -35,6 +35,8 @@ def read(source: str | Path | pd.DataFrame, layout: Layout, ahead: int = 0) -> T
         sheet.frame[FILE] = stem(source)  # one file of those that a glob matched
 
     records, ids, roles = parse_records(sheet, assign_roles(sheet, layout))
+    columns = list(sheet.frame)
+    sheet.forget_cells()
     if layout.prices:
         _blank_zero_prices(records, sheet)
     records, ids = _observed_series(records, ids, roles.layout, sheet)
@@ -42,7 +44,7 @@ def read(source: str | Path | pd.DataFrame, layout: Layout, ahead: int = 0) -> T
         raise LagwiseError(f"data.calendar needs dates, and {sheet.name} has none. Set data.time.")
     axis = find_axis(records, roles.layout, ahead, sheet)
     table = _tabulate(records, ids, axis, _settled(roles.layout, axis), ahead, sheet)
-    return replace(table, notes=describe(table, axis, roles, sheet))
+    return replace(table, notes=describe(table, axis, roles, columns, sheet.notes))
 
 
 def _blank_zero_prices(records: Records, sheet: Sheet) -> None:
@@ -98,20 +100,24 @@ def _tabulate(
     records: Records, ids: list[str] | None, axis: Axis, layout: Layout, ahead: int, sheet: Sheet
 ) -> Table:
     """Give each series one row for every step from its first value to `ahead` past its last."""
-    observed = np.flatnonzero(records.observed)
-    edges = np.flatnonzero(np.diff(records.series[observed], prepend=-1, append=-1))
-    first, last = axis.steps[observed[edges[:-1]]], axis.steps[observed[edges[1:] - 1]]
-    del observed
+    hidden = ~records.observed
+    first = np.minimum.reduceat(_masked(axis.steps, hidden, -(OFF + 1)), records.firsts)
+    last = np.maximum.reduceat(_masked(axis.steps, hidden, OFF), records.firsts)
     lengths = last - first + 1 + ahead
     fix = "Look for a mistyped time, lower data.horizon, or set data.frequency=irregular."
     check_limit(int(lengths.sum()), MAX_ROWS, "steps on the time axis", fix)
     starts = np.append(0, np.cumsum(lengths))
     ends = starts[1:] - ahead
 
-    kept = (axis.steps != OFF) & (axis.steps >= first[records.series])
-    kept &= axis.steps <= (last + ahead)[records.series]
-    record = np.full(starts[-1], -1)  # behind each row of the table
-    record[(axis.steps + (starts[:-1] - first)[records.series])[kept]] = np.flatnonzero(kept)
+    record = np.full(starts[-1] + 1, -1, np.int32)  # behind each row of the table, and a spare
+    rows = (starts[:-1] - first)[records.series]
+    rows += axis.steps
+    empty = np.flatnonzero(hidden)  # only these can lie outside their series
+    steps, series = axis.steps[empty], records.series[empty]
+    rows[empty[(steps < first[series]) | (steps > last[series] + ahead)]] = -1
+    record[rows] = np.arange(len(rows), dtype=np.int32)
+    record = record[:-1]
+    del rows
     added = np.flatnonzero(record < 0)
     series = np.searchsorted(starts, added, side="right") - 1
 
@@ -134,6 +140,10 @@ def _tabulate(
             behind[future_rows] = -1
         covariates[name] = column.array.take(behind, allow_fill=True)
     return Table(layout, ids, starts, ends, times, values, covariates, offsets)
+
+
+def _masked(steps: np.ndarray, hidden: np.ndarray, instead: int) -> np.ndarray:
+    return np.where(hidden, instead, steps) if hidden.any() else steps
 
 
 def _static_rows(records: Records, name: str, ids: list[str] | None, sheet: Sheet) -> np.ndarray:

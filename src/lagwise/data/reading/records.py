@@ -1,6 +1,7 @@
 """The rows of a sheet, parsed, in order, and with each time of a series only once."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -23,18 +24,23 @@ class Records:
     covariates: pd.DataFrame
     source: np.ndarray  # [rows] places in the sheet
 
-    @property
+    @cached_property
     def instants(self) -> np.ndarray:
         return self.times if self.offsets is None else self.times - self.offsets
 
-    @property
+    @cached_property
     def observed(self) -> np.ndarray:
         return ~np.isnan(self.values).all(axis=1)
 
-    @property
+    @cached_property
     def follows(self) -> np.ndarray:
         """[rows - 1]: whether the next row is of the same series."""
         return self.series[1:] == self.series[:-1]
+
+    @cached_property
+    def firsts(self) -> np.ndarray:
+        """[series]: the row at which each begins."""
+        return np.append(0, np.flatnonzero(~self.follows) + 1)
 
     def take(self, rows: np.ndarray) -> "Records":
         rows = np.flatnonzero(rows) if rows.dtype == bool else rows
@@ -78,9 +84,11 @@ def parse_records(sheet: Sheet, roles: Roles) -> tuple[Records, list[str] | None
         for name in layout.past + layout.future + layout.static
     }
     frame = pd.DataFrame(covariates, index=pd.RangeIndex(len(times)), copy=False)
-    records = Records(series, times, offsets, values, frame, np.arange(len(times)))
+    records = Records(series, times, offsets, values, frame, np.arange(len(times), dtype=np.int32))
     roles = replace(roles, layout=replace(layout, decimal=numbers.decimal))
-    return _merged(_ordered(records), sheet, roles), ids, roles
+    del series, times, offsets, values, covariates, frame
+    records = _ordered(records)
+    return _merged(records, sheet, roles), ids, roles
 
 
 def _drop_unplaced(sheet: Sheet, roles: Roles) -> None:
@@ -105,7 +113,7 @@ def _drop_unplaced(sheet: Sheet, roles: Roles) -> None:
 def _labels(column: pd.Series, missing: list[str]) -> pd.Categorical:
     """A column as sorted text labels, the same from a file as from a DataFrame."""
     rows, distinct = pd.factorize(column)
-    text = [unquoted(c) if is_text(column) else str(c).removesuffix(".0") for c in distinct]
+    text = [unquoted(c.strip()) if is_text(column) else str(c).removesuffix(".0") for c in distinct]
     known = sorted(set(text) - set(missing))
     codes = np.append(pd.Index(known, dtype="str").get_indexer(text), -1).astype(np.int32)
     return pd.Categorical.from_codes(codes[rows], pd.Index(known, dtype="str"))
@@ -168,7 +176,10 @@ def _conflict(clash: Records, records: Records, sheet: Sheet, roles: Roles) -> L
     """Name two rows that disagree, and a column that would tell all such rows apart."""
     distinct = pd.concat([pd.DataFrame(clash.values), clash.covariates], axis=1).drop_duplicates()
     one, other = (int(clash.source[row]) for row in distinct.index[:2])
-    fix = "Delete one of them, or name the column that tells them apart in data.series."
+    fix = (
+        "Delete one of them, or name the column that tells them apart in data.series. If that "
+        "takes several columns, join them into one."
+    )
     used = {roles.column[name] for name in roles.layout.target + roles.layout.time}
     for name in [name for name in sheet.frame if name not in used][:50]:
         ids = pd.factorize(sheet.frame[name])[0][records.source]

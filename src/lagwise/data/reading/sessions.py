@@ -69,14 +69,15 @@ class Sessions:
 def find_sessions(times: np.ndarray, frequency: Frequency, layout: Layout) -> Sessions | None:
     """The sessions of these sorted, distinct times. None if they run round the clock all week."""
     step = frequency.length
+    trading = layout.prices or (layout.calendar is not None and layout.calendar in exchanges())
     if layout.settled:
         slots = _parse(layout.sessions, step)
-    elif frequency.anchor or (step == DAY and layout.calendar in _exchanges(layout)):
-        slots = _week_of_days(times, True) if not frequency.anchor else np.arange(5) * DAY
+    elif frequency.anchor:
+        slots = np.arange(5) * DAY
     elif step == DAY:
-        slots = _week_of_days(times, layout.prices)
+        slots = _week_of_days(times, trading)
     else:
-        slots = _week_of_hours(times, step, layout.prices)
+        slots = _week_of_hours(times, step, trading)
     if not len(slots) or len(slots) * step >= WEEK:
         return None
     weekmask = Sessions(slots, step).weekmask
@@ -84,14 +85,10 @@ def find_sessions(times: np.ndarray, frequency: Frequency, layout: Layout) -> Se
     return Sessions(slots, step, *_holidays(days, weekmask, layout))
 
 
-def _exchanges(layout: Layout) -> dict[str, str]:
-    return exchanges() if layout.calendar else {}
-
-
 def _holidays(days: np.ndarray, weekmask: np.ndarray, layout: Layout) -> tuple[str | None, bool]:
     """The calendar, and whether its holidays are left off the time axis."""
     code = layout.calendar
-    if code == "none" or (code is None and weekmask.sum() != 5):
+    if code == "none" or (code is None and (layout.settled or weekmask.sum() != 5)):
         return None, False
     if code is None:
         found = fitting_exchange(days, weekmask, layout.prices)
@@ -130,9 +127,10 @@ def _week_of_hours(times: np.ndarray, step: int, trading: bool) -> np.ndarray:
     elif len(clocks) > 1 and np.diff(clocks).min() < step / 2:
         return np.array([], np.int64)
     slots = (_week_of_days(times, trading and nights)[:, None] + clocks).ravel()
-    if times[-1] - times[0] >= 4 * WEEK:  # enough to show that Friday closes early
-        seen = np.unique((times - MONDAY) % WEEK // HOUR)
-        slots = slots[np.isin(slots // HOUR, seen)]
+    weeks = (times[-1] - times[0]) // WEEK
+    if weeks >= 4:  # enough to show that Friday closes early, unless rows are absent everywhere
+        used = slots[np.isin(slots // HOUR, np.unique((times - MONDAY) % WEEK // HOUR))]
+        slots = used if len(times) >= 0.9 * weeks * len(used) else slots
     return slots
 
 

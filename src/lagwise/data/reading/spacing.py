@@ -6,7 +6,7 @@ import numpy as np
 
 from lagwise.core.errors import LagwiseError
 from lagwise.core.table import Layout
-from lagwise.data.reading.axis import OFF, Axis, lay_out
+from lagwise.data.reading.axis import Axis, lay_out
 from lagwise.data.reading.frequency import DAY, IRREGULAR, Frequency, candidates, commonest
 from lagwise.data.reading.records import Records
 from lagwise.data.reading.sheet import Sheet
@@ -16,19 +16,23 @@ STRAYS = 3  # so few rows, far from all the others, are a slip of the hand
 
 def find_axis(records: Records, layout: Layout, ahead: int, sheet: Sheet) -> Axis:
     dated = records.times.dtype.kind == "M"
-    gaps = np.diff(records.instants.view(np.int64))[records.follows]
+    gaps = np.diff(records.instants.view(np.int64))
+    gaps = gaps if len(records.firsts) == 1 else gaps[records.follows]
     given = Frequency.parse(layout.frequency) if layout.frequency else None
     if given != IRREGULAR and len(gaps):
         _refuse_strays(records, gaps, sheet)
     if not dated and not layout.settled and given and given.unit not in ("step", "irregular"):
         given = None  # it says what a step stands for, which sets the season alone
     if given is None:
-        return _infer(records, gaps, layout, ahead)
+        found_axis = _infer(records, gaps, layout, ahead)
+        if found_axis.frequency == IRREGULAR and len(gaps) >= 10:
+            _note_odd_row(records, gaps, sheet)
+        return found_axis
 
     axis = None
     if given == IRREGULAR or dated == (given.unit != "step"):
         axis = lay_out(records, given, layout, ahead)
-    if axis and (len(gaps) < 2 or _adjacent(axis, records) >= 0.1):
+    if axis and (len(gaps) < 2 or axis.density >= 0.1):
         return axis
     own = _infer(records, gaps, Layout(prices=layout.prices), ahead)
     if axis and own.frequency == IRREGULAR:
@@ -37,7 +41,8 @@ def find_axis(records: Records, layout: Layout, ahead: int, sheet: Sheet) -> Axi
     if layout.settled:
         raise LagwiseError(
             f"The rows of {sheet.name} are {found}, but the run was trained on rows that are "
-            f"{_words(given, False)} (data.frequency={given}). Use a file like that, or train again."
+            f"{_words(given, False)} (data.frequency={given}). Use a file of that frequency, or "
+            "train again."
         )
     raise LagwiseError(
         f"The rows of {sheet.name} are {found}, which does not fit data.frequency="
@@ -60,18 +65,22 @@ def _infer(records: Records, gaps: np.ndarray, layout: Layout, ahead: int) -> Ax
         options = []
     for frequency in options:
         axis = lay_out(records, frequency, replace(layout, frequency=None), ahead)
-        if axis and _adjacent(axis, records) >= 0.3:
+        if axis and axis.density >= 0.3:
             return axis
     axis = lay_out(records, IRREGULAR, layout, ahead)
     assert axis is not None
     return axis
 
 
-def _adjacent(axis: Axis, records: Records) -> float:
-    """The share of rows that come one step after the row before."""
-    placed = axis.steps != OFF
-    apart = np.diff(axis.steps[placed])[np.diff(records.series[placed]) == 0]
-    return float(np.mean(apart == 1)) if len(apart) else 1.0
+def _note_odd_row(records: Records, gaps: np.ndarray, sheet: Sheet) -> None:
+    """Where a row or two make the times irregular, the user may prefer to delete them."""
+    early = np.flatnonzero(gaps < 0.8 * np.median(gaps))
+    if 0 < len(early) <= 2 * STRAYS and len(early) <= len(gaps) / 10:
+        row = np.flatnonzero(records.follows)[early[0]] + 1
+        sheet.notes.append(
+            f"The spacing first breaks at {records.time_text(row)}, in "
+            f"{sheet.where(int(records.source[row]))}. Without such rows it may be regular."
+        )
 
 
 def _refuse_strays(records: Records, gaps: np.ndarray, sheet: Sheet) -> None:
@@ -92,6 +101,6 @@ def _refuse_strays(records: Records, gaps: np.ndarray, sheet: Sheet) -> None:
     if strays:
         row = int(np.argmax(times == strays[0]))
         raise LagwiseError(
-            f"The time {records.time_text(row)} in {sheet.where(int(records.source[row]))} lies far "
-            "from all the others. Correct it, or set data.frequency=irregular if it is right."
+            f"The time {records.time_text(row)} in {sheet.where(int(records.source[row]))} lies "
+            "far from all the others. Correct it, or set data.frequency=irregular if it is right."
         )

@@ -14,7 +14,6 @@ from lagwise.data.reading.names import named
 from lagwise.data.reading.numbers import NumberReader, extract, is_numeric
 from lagwise.data.reading.sheet import Sheet, is_text, kind
 
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _RANGES = {"year": (1, 9999), "quarter": (1, 4), "month": (1, 12), "week": (1, 53), "day": (1, 31)}
 _RANGES |= {"hour": (0, 24), "minute": (0, 59), "second": (0, 59)}
 _STAMP_DIGITS = r"(1[89]|20)\d\d[01]\d[0-3]\d|1\d{9}(\d{3}){0,3}"  # 20240304, or since 1970
@@ -53,8 +52,14 @@ def find_time(sheet: Sheet, free: list[str]) -> list[str]:
     if "year" in parts:
         spare = ("quarter", "week") if "month" in parts else ()
         return [name for part, name in parts.items() if part not in spare]
+    if len(free) == 1 and numeric:
+        return []
     # A column called Date is the time even if it is unreadable, so that the user hears of it.
-    return (named(free, names.DATE + names.CLOCK + names.COUNTER) or _counting(sheet, numeric))[:1]
+    called = named(free, names.DATE + names.CLOCK + names.COUNTER)
+    called = [name for name in called if name not in numeric or _counts(sheet, name)]
+    return (
+        called or [name for name in numeric if _counts(sheet, name) and sheet.frame[name].is_unique]
+    )[:1]
 
 
 def parse_time(sheet: Sheet, columns: list[str], layout: Layout) -> Stamps:
@@ -108,16 +113,17 @@ def _differ(sheet: Sheet, columns: list[str]) -> bool:
     return any(not sheet.frame[name].equals(sheet.frame[columns[0]]) for name in columns)
 
 
-def _counting(sheet: Sheet, columns: list[str]) -> list[str]:
-    """The columns, such as Day, that count on and do not cycle."""
-    return [name for name in columns if sheet.frame[name].is_unique]
+def _counts(sheet: Sheet, name: str) -> bool:
+    """Whether a column of numbers can be a time. `t` may also be a temperature."""
+    numbers = pd.to_numeric(sheet.sample(name), errors="coerce")
+    return bool((numbers % 1 == 0).all() or numbers.is_monotonic_increasing)
 
 
 def _part(sheet: Sheet, name: str, part: str) -> np.ndarray:
     rows, distinct = pd.factorize(sheet.frame[name])
     text = pd.Series(distinct).astype("str").str.lower()
     digits = pd.to_numeric(extract(text, r"^\D?(?P<n>\d+)(?:\.0|\D*)$")["n"])
-    spelled = text.str[:3].map({month: i + 1 for i, month in enumerate(_MONTHS)})
+    spelled = text.str[:3].map({month: i + 1 for i, month in enumerate(names.MONTHS)})
     values = digits.fillna(spelled).to_numpy(float)[rows]
     low, high = _RANGES[part]
     _refuse_any(sheet, name, ~((values >= low) & (values <= high)), f"a {part}")
