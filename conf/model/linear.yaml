@@ -1,0 +1,2 @@
+# A ridge regression on the lag window, in closed form.
+baseline: linear

@@ -1,0 +1,2 @@
+# The mean of the training rows.
+baseline: mean

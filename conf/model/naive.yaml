@@ -1,0 +1,2 @@
+# The last value.
+baseline: naive

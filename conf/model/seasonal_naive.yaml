@@ -1,0 +1,2 @@
+# The value one season earlier.
+baseline: seasonal_naive

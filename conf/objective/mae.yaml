@@ -1,0 +1,2 @@
+_target_: lagwise.models.objectives.Point
+power: 1

@@ -1,0 +1,2 @@
+# The learning rate stays as it is.
+{}

@@ -1,0 +1,2 @@
+_target_: lagwise.training.schedules.one_cycle
+warmup: 0.1

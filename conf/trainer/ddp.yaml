@@ -1,0 +1,4 @@
+defaults: [default]
+
+strategy: ddp
+devices: auto  # every GPU, or else two CPU processes

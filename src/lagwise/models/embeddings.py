@@ -1,0 +1,106 @@
+"""From a window to the features that a head reads. Covariates enter here, so every head has them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lagwise.core.window import Window
+
+FLAT = 0.02  # the least spread of a window, in its series' spreads
+
+
+class Embedded(NamedTuple):
+    features: Tensor  # [batch, positions, features]
+    level: Tensor  # what a zero readout stands for, and
+    spread: Tensor  # what a one adds to it; both broadcast to [batch, positions, channels]
+    ahead: Tensor | None = None  # known-future covariates [batch, positions, block, features]
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """Scales the values, cuts all inputs into patches, and lays them side by side."""
+
+    block: int
+    patch: int
+    local: bool  # scale each window by its own level and spread, which rules out inner labels
+    returns: bool  # show changes, not levels
+    gaps: bool  # show which values were observed
+
+    def __call__(self, window: Window, rows: int) -> Embedded:
+        x, level, spread = self._scale(window, rows)
+        each_row, each_window = [x], []
+        if self.gaps:
+            each_row.append((~window.observed[:, -rows:]).float())
+        if self.local:
+            # Scaling hides these two, and many dynamics depend on them.
+            each_window.append(spread.log())
+            if not self.returns:
+                each_window.append(2 * torch.tanh(level.float() / 2))
+        if window.static is not None:
+            each_window.append(window.static[:, None])
+
+        def centred(covariates: Tensor) -> Tensor:
+            if not self.local:
+                return covariates
+            each_window.append(covariates[:, :rows].mean(1, keepdim=True))
+            return covariates - each_window[-1]
+
+        positions = -(-rows // self.patch)
+        first = rows - 1 - (positions - 1) * self.patch  # the row at which the first patch ends
+        each_position, ahead = [], None
+        if window.past is not None:
+            each_row.append(centred(window.past[:, -rows:]))
+        if window.future is not None:
+            seen = window.values.shape[1]
+            future = window.future[:, seen - rows : seen + self.block]
+            ahead = future[:, first + 1 :].unfold(1, self.block, self.patch).transpose(2, 3)
+            future = centred(future)
+            each_row.append(future[:, :rows])
+            each_position.append(
+                future[:, first + 1 :].unfold(1, self.block, self.patch).flatten(2)
+            )
+        if window.calendar is not None and window.origin is not None:
+            following = torch.arange(first + 2 - rows, 2, self.patch, device=x.device)
+            each_position.append(window.calendar[window.origin[:, None] + following].float())
+
+        patches = torch.cat(each_row, -1) if len(each_row) > 1 else x
+        if spare := positions * self.patch - rows:
+            patches = F.pad(patches, (0, 0, spare, 0))
+        parts = [patches.reshape(len(x), positions, -1), *each_position]
+        parts += [part.expand(-1, positions, -1) for part in each_window]
+        return Embedded(torch.cat(parts, -1), level, spread, ahead)
+
+    def _scale(self, window: Window, rows: int) -> tuple[Tensor, Tensor, Tensor]:
+        """Differences are taken in float64, so that a small signal on a high level survives."""
+        values, observed = window.values[:, -rows:], window.observed[:, -rows:]
+
+        def mean(x: Tensor) -> Tensor:
+            if not self.gaps:
+                return x.mean(1, keepdim=True)
+            weight = observed + 1e-9
+            return (x * weight).sum(1, keepdim=True) / weight.sum(1, keepdim=True)
+
+        if self.returns:
+            level, x = values, window.values[:, -rows - 1 :].diff(dim=1).float()
+        elif self.local:
+            level = mean(values)
+            x = (values - level).float()
+        else:
+            level, x = values.new_zeros(1, 1, 1), values.float()
+        if not self.local:
+            return x, level, x.new_ones(1, 1, 1)
+        spread = (mean(x.square()) + FLAT**2).sqrt()
+        return x / spread, level, spread
+
+
+class Tokens(nn.Module):
+    def __init__(self, vocabulary: int, width: int, dropout: float) -> None:
+        super().__init__()
+        self.table = nn.Sequential(nn.Embedding(vocabulary, width), nn.Dropout(dropout))
+
+    def forward(self, window: Window, rows: int) -> Embedded:
+        x = self.table(window.values[:, -rows:, 0].long())
+        return Embedded(x, x.new_zeros(1, 1, 1), x.new_ones(1, 1, 1))

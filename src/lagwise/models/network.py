@@ -1,0 +1,141 @@
+"""A network: an embedding, a head, and a readout that corrects a simple forecast."""
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from lagwise.core.build import Settings, build
+from lagwise.core.window import Prediction, State, Window
+from lagwise.models.baselines import Simple
+from lagwise.models.embeddings import Numbers, Tokens
+from lagwise.models.heads.windowed import Windowed
+from lagwise.models.stepper import Stepper
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """All that is needed to build a network again, in plain values."""
+
+    head: Settings
+    objective: Settings
+    lookback: int
+    block: int = 1
+    stateful: bool = False
+    init: str = "zero"
+    # Numbers
+    channels: int = 1
+    past: int = 0
+    future: int = 0
+    static: int = 0
+    calendar: int = 0
+    patch: int = 1
+    local: bool = False
+    returns: bool = False
+    gaps: bool = False
+    # Tokens
+    vocabulary: int = 0
+    embedding: int = 0
+
+    def blank(self) -> Window:
+        """A window of the right shape."""
+        rows = self.lookback + 1
+
+        def zeros(*shape: int) -> Tensor | None:
+            return torch.zeros(shape) if shape[-1] else None
+
+        return Window(
+            values=torch.zeros(1, rows, self.channels, dtype=torch.float64),
+            observed=torch.ones(1, rows, self.channels, dtype=torch.bool),
+            past=zeros(1, rows, self.past),
+            future=zeros(1, rows + self.block, self.future),
+            static=zeros(1, self.static),
+            calendar=zeros(rows + 1, self.calendar),
+            origin=torch.tensor([rows - 1]),
+        )
+
+
+class Readout(nn.Module):
+    """Features → [..., block, outputs].
+
+    Known-future covariates also meet each step directly, through weights that all steps share:
+    what one step learns about them, every step has learned.
+    """
+
+    MEETING = 16
+
+    def __init__(self, width: int, block: int, outputs: int, future: int) -> None:
+        super().__init__()
+        self.block, self.main = block, nn.Linear(width, block * outputs)
+        self.last = [self.main]
+        if future:
+            self.context = nn.Linear(width, block * self.MEETING)
+            self.covariates = nn.Linear(future, self.MEETING)
+            self.met = nn.Linear(self.MEETING + future, outputs)
+            self.last.append(self.met)
+
+    def forward(self, features: Tensor, ahead: Tensor | None, unit: Tensor) -> Tensor:
+        raw = self.main(features).unflatten(-1, (self.block, unit.shape[-1], -1))
+        if ahead is None:
+            return raw
+        context = self.context(features).unflatten(-1, (self.block, -1))
+        met = torch.cat([F.gelu(context + self.covariates(ahead)), ahead], -1)
+        met = self.met(met).view_as(raw)
+        # A covariate moves a series by the same amount however calm its window was.
+        return raw + torch.cat([met[..., :1] / unit[..., None], met[..., 1:]], -1)
+
+
+class Network(Stepper):
+    gain: Tensor  # [block, 1]: the base's usual error at each step, so that outputs are near one
+
+    def __init__(self, blueprint: Blueprint, base: Simple | None = None) -> None:
+        super().__init__()
+        self.blueprint = b = blueprint
+        self.base, self.block, self.stateful = base, b.block, b.stateful
+        self.reach = max(1 + b.returns, base.reach if base else 1)
+        if not b.stateful:
+            self.reach = max(self.reach, b.lookback + b.returns)
+        self.register_buffer("gain", torch.ones(b.block, 1))
+        self.objective = build(b.objective, vocabulary=b.vocabulary)
+
+        self.embedding = (
+            Tokens(b.vocabulary, b.embedding, b.head.get("dropout", 0.0) / 2)
+            if b.vocabulary
+            else Numbers(b.block, b.patch, b.local, b.returns, b.gaps)
+        )
+        features = self.embedding(b.blank(), b.lookback).features
+        self.head = build(b.head, inputs=features.shape[2], context=features.shape[1])
+        with torch.no_grad():
+            width = self.head.eval()(features[:, :1], None)[0].shape[-1]
+        self.readout = Readout(width, b.block, b.channels * self.objective.outputs, b.future)
+        self.train()
+
+        if b.init == "xavier":
+            for layer in self.modules():
+                if isinstance(layer, nn.Linear):
+                    nn.init.xavier_uniform_(layer.weight)
+        elif not b.vocabulary:  # start as the base, exactly
+            for layer in self.readout.last:
+                nn.init.zeros_(layer.weight)
+                nn.init.zeros_(layer.bias)
+
+    def forward(
+        self, window: Window, state: State | None = None, fresh: int = 1, origins: int = 1
+    ) -> tuple[Prediction, State | None]:
+        rows = fresh if self.stateful else min(self.blueprint.lookback, window.values.shape[1])
+        x, level, spread, ahead = self.embedding(window, rows)
+        whole = isinstance(self.head, Windowed) and x.shape[1] == self.head.context
+        if whole and origins == 1 and not self.stateful:
+            features = self.head.read(x)[:, None]  # the adapter would read every shorter window too
+        else:
+            features, state = self.head(x, state)
+
+        unit = (spread[:, :, None] * self.gain).expand(len(x), origins, -1, self.blueprint.channels)
+        ahead = None if ahead is None else ahead[:, -origins:]
+        raw = self.readout(features[:, -origins:], ahead, unit).float()
+        if self.base is None:
+            anchor = level[:, -origins:, None].expand_as(unit)
+        else:
+            anchor = self.base.at(window.values, origins, self.block)
+        return Prediction(raw, anchor, unit), state if self.stateful else None

@@ -1,0 +1,118 @@
+"""The closed-form linear forecast, and the choice of τ that comes almost free with it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from lagwise.data.tape import Part, Tape, thin
+from lagwise.models.baselines import Linear
+
+PENALTIES = (1e-5, 1e-3, 1e-2, 0.1, 1.0, 10.0)  # for each window, against lags of unit variance
+# What a forecast shrinks to as the penalty grows. Only the last can revert to a fixed level.
+ANCHORS = ("last", "window", "series")
+CELLS = 2**23  # lags in memory at once; more windows than that add little to a linear fit
+PROBED_STEPS = 12
+
+
+@dataclass(frozen=True)
+class Trial:
+    lookback: int
+    anchor: str
+    penalty: float
+    error: float
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Windows and labels, a row for each channel. A lag matrix ends in a column of ones."""
+
+    lags: Tensor
+    labels: Tensor
+    usable: Tensor
+
+    @classmethod
+    def draw(cls, tape: Tape, part: Part, lookback: int, steps: Tensor, most: int) -> "Sample":
+        origins = thin(part.origins, max(1, most // tape.values.shape[1]))
+        rows = origins[:, None] + 1 + steps
+        parts = tape.window(origins, lookback).values, tape.values[rows], part.usable[rows]
+        lags, labels, usable = (part.transpose(1, 2).flatten(0, 1) for part in parts)
+        return cls(F.pad(lags, (0, 1), value=1.0), labels, usable)
+
+
+class Regression:
+    """The normal equations for one τ, which every anchor and penalty then share."""
+
+    def __init__(self, tape: Tape, train: Part, lookback: int, steps: Tensor, cells: int) -> None:
+        most = min(cells // max(lookback, len(steps)), 100_000)
+        sample = Sample.draw(tape, train, lookback, steps, most)
+        whole = sample.usable.all(1)
+        # Each pattern of missing labels needs its own solve, so use them only where data is scarce.
+        plenty = whole.float().mean() > 0.7 and whole.sum() > 4 * lookback
+        patterns = [whole] if plenty else list(sample.usable.T)
+        columns = [slice(None)] if plenty else [slice(i, i + 1) for i in range(len(steps))]
+        self.lookback, self.systems = lookback, []
+        for rows, column in zip(patterns, columns, strict=True):
+            x, y = sample.lags[rows], sample.labels[rows, column]
+            self.systems.append((x.T @ x / max(len(x), 1), x.T @ y / max(len(x), 1)))
+
+    def solve(self, anchor: str, penalties: tuple[float, ...]) -> Tensor:
+        """Weights on the raw lags and a one: [penalties, lookback + 1, steps]."""
+        a = torch.zeros(self.lookback + 1, 1, dtype=torch.float64)
+        if anchor != "series":
+            count = 1 if anchor == "last" else self.lookback
+            a[-1 - count : -1] = 1 / count
+        lag = torch.ones_like(a)
+        lag[-1] = 0
+        solved = []
+        for gram, cross in self.systems:
+            # The same equations after taking the anchor, lags @ a, from lags and labels.
+            pull = gram @ a
+            cross = cross - pull
+            cross = cross - lag * (a.T @ cross)
+            gram = gram - pull * lag.T - lag * pull.T + (a.T @ pull) * lag * lag.T
+            variance = float(gram.diagonal()[:-1].mean().clamp_min(1e-9))
+            ridge = torch.diag(torch.where(lag[:, 0] > 0, variance, 1.0))
+            factors = torch.linalg.cholesky_ex(torch.stack([gram + p * ridge for p in penalties])).L
+            weight = torch.cholesky_solve(cross, factors)
+            solved.append(weight + a * (1 - lag.T @ weight))
+        return torch.cat(solved, -1)
+
+
+def search(
+    tape: Tape, train: dict[int, Part], val: Part, horizon: int, power: int, revert: bool
+) -> list[Trial]:
+    """Every τ, anchor and penalty with its validation error, best first."""
+    steps = torch.linspace(0, horizon - 1, min(horizon, PROBED_STEPS)).round().long()
+    held = Sample.draw(tape, val, max(train), steps, 4096)
+
+    def trials(lookback: int) -> Iterator[Trial]:
+        regression = Regression(tape, train[lookback], lookback, steps, CELLS // 2)
+        for anchor in ANCHORS if revert else ANCHORS[:1]:
+            errors = (
+                held.lags[:, -lookback - 1 :] @ regression.solve(anchor, PENALTIES) - held.labels
+            )
+            means = (errors.abs() ** power * held.usable).sum((1, 2)) / held.usable.sum().clamp_min(
+                1
+            )
+            for penalty, error in zip(PENALTIES, means.nan_to_num(torch.inf).tolist(), strict=True):
+                yield Trial(lookback, anchor, penalty, error)
+
+    return sorted((t for lookback in train for t in trials(lookback)), key=lambda t: t.error)
+
+
+def fit(tape: Tape, train: dict[int, Part], trials: list[Trial], horizon: int) -> Linear:
+    """The average of the trials' regressions, which is steadier than the one winner."""
+    reach = max(trial.lookback for trial in trials)
+    total = torch.zeros(reach + 1, horizon, dtype=torch.float64)
+    for lookback in sorted({trial.lookback for trial in trials}):
+        regression = Regression(tape, train[lookback], lookback, torch.arange(horizon), 2 * CELLS)
+        for trial in trials:
+            if trial.lookback == lookback:
+                total[-lookback - 1 :] += regression.solve(trial.anchor, (trial.penalty,))[0]
+    total /= len(trials)
+    linear = Linear(reach, horizon)
+    linear.load_state_dict({"weight": total[:-1], "carry": total[:-1].sum(0), "bias": total[-1]})
+    return linear

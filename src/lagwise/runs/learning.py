@@ -1,0 +1,222 @@
+"""From a table and a split to a fitted, calibrated model. No test row is read here."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from lagwise.core.build import Settings
+from lagwise.core.errors import LagwiseError
+from lagwise.core.table import Table
+from lagwise.data.panel import Encoding, Panel
+from lagwise.data.splits import Span, Split
+from lagwise.data.tape import Part, thin
+from lagwise.evaluation.backtest import forecast_all, overlap_of, point_scores
+from lagwise.evaluation.calibration import Calibration
+from lagwise.evaluation.selection import Choices, choose, lookbacks, simple_forecasts
+from lagwise.evaluation.significance import stretches
+from lagwise.evaluation.yardsticks import naive_errors
+from lagwise.models.baselines import Simple
+from lagwise.models.forecasters import Ensemble, Rolled
+from lagwise.models.network import Blueprint, Network
+from lagwise.models.stepper import Baseline
+from lagwise.runs.fitted import Fitted
+from lagwise.runs.job import Job, head_of
+
+
+@dataclass(frozen=True)
+class Learned:
+    fitted: Fitted
+    panel: Panel
+    choices: Choices
+    val: dict[str, dict[str, float]]  # the errors of "model", and of each simple forecast
+    val_losses: dict[str, Any]  # over time, by which a leaderboard tells models apart
+    records: list[dict[str, Any]]  # of each network's training
+
+
+def at_origin_time(panel: Panel, origins: Tensor, origin_time: str | None) -> Tensor:
+    if origin_time is None or not len(origins):
+        return origins
+    times = panel.table.times[panel.rows(origins)]
+    try:
+        wanted = pd.Timedelta(":".join([*str(origin_time).split(":"), "0", "0"][:3]))
+        origins = origins[times - times.astype("datetime64[D]") == wanted.to_timedelta64()]
+    except (TypeError, ValueError):
+        origins = origins[:0]
+    if not len(origins):
+        raise LagwiseError(
+            f"No origin falls at data.origin_time={origin_time}. Give the time of day of the last "
+            "row that a forecast may see, such as 11:00."
+        )
+    return origins
+
+
+def _stateful(settings: Settings) -> bool:
+    return settings["model"]["stateful"] is True
+
+
+def _panel(table: Table, train: Span, settings: Settings, log: bool) -> Panel:
+    data, model = settings["data"], settings["model"]
+    encoding = Encoding.measure(
+        table,
+        train,
+        log=log,
+        returns=data["returns"],
+        joint=data["joint"],
+        calendar=data["time_features"],
+    )
+    if model["scaling"] == "none":
+        encoding = encoding.unscaled()
+    fixed = None if data["lookback"] == "auto" else data["lookback"]
+    longest = max(lookbacks(train, 1, fixed) + settings["vary"]["lookback"])
+    rows = int((train[1] - train[0]).max())
+    if longest >= rows:
+        raise LagwiseError(
+            f"Too few rows: data.lookback={longest} needs {longest + 1} training rows, and there "
+            f"are {rows} of {int((table.ends - table.starts[:-1]).max())} in all. "
+            "Shorten it, or set data.lookback=auto."
+        )
+    reach = max(longest, table.layout.season or 1, data["horizon"]) + 1
+    return Panel(table, encoding, reach + 3 * model["bptt"] * _stateful(settings))
+
+
+def _blueprint(
+    panel: Panel, train: Part, settings: Settings, member: int, lookback: int, block: int
+) -> Blueprint:
+    models, lengths = settings["members"], settings["vary"]["lookback"] or [lookback]
+    model, lookback = models[member % len(models)], lengths[member % len(lengths)]
+    tape, stateful = panel.tape, _stateful(settings)
+    sizes = {name: getattr(tape, name) for name in ("past", "future", "static", "calendar")}
+    return Blueprint(
+        head=head_of(model),
+        objective=settings["objective"],
+        lookback=lookback,
+        block=block,
+        stateful=stateful,
+        init=model["init"],
+        channels=panel.channels,
+        patch=1 if stateful or not model["patches"] else -(-lookback // model["patches"]),
+        local=model["scaling"] in ("auto", "window") and not stateful and lookback > 1,
+        returns=panel.encoding.returns,
+        gaps=not tape.window(thin(train.origins, 4096), lookback).observed.all(),
+        **{name: 0 if part is None else part.shape[1] for name, part in sizes.items()},
+    )
+
+
+@torch.no_grad()
+def _set_gain(network: Network, panel: Panel, train: Part) -> None:
+    """Measure how far off the untrained network is at each step, robustly."""
+    origins = thin(train.origins, 2048)
+    window = panel.tape.window(origins, network.reach, network.block)
+    _, anchor, unit = network.eval()(window)[0]
+    labels, usable = panel.tape.labels(origins, network.block, train.usable)
+    errors = ((labels - anchor[:, 0]) / unit[:, 0]).abs().masked_fill(~usable, torch.nan)
+    errors = errors.transpose(0, 1).flatten(1)
+    typical = errors.minimum(errors.nanquantile(0.98, 1, keepdim=True)).nanmean(1, keepdim=True)
+    network.train().gain.copy_((1.25 * typical).nan_to_num(1.0).clamp_min(1e-3))
+
+
+def _network(
+    job: Job, blueprint: Blueprint, base: Simple | None, panel: Panel, train: Part
+) -> Network:
+    network = Network(blueprint, base)
+    if blueprint.init == "zero":
+        _set_gain(network, panel, train)
+    return network
+
+
+def _name(settings: Settings, member: int, stage: str) -> str:
+    models = settings["members"]
+    name = models[member % len(models)]["name"]
+    return "-".join(filter(None, [name, str(member + 1) * (settings["ensemble"] > 1), stage]))
+
+
+def _last_times(table: Table, ends: np.ndarray) -> np.ndarray:
+    """For each series the time of the row before `ends`; for one with none, the latest of all."""
+    times, some = table.instants[ends - 1].view(np.int64), ends > table.starts[:-1]
+    return np.where(some, times, times[some].max())
+
+
+def learn(job: Job, table: Table, split: Split, stage: str = "") -> Learned:
+    settings = job.settings
+    data, model, horizon = settings["data"], settings["model"], settings["data"]["horizon"]
+    block = horizon if model["block"] == "auto" else model["block"]
+    log = data["log"] and not (table.values <= 0).any()
+    panel = _panel(table, split.train, settings, log)
+    fixed = None if data["lookback"] == "auto" else data["lookback"]
+    choices, simple = choose(
+        panel, split, horizon, block, fixed, settings["objective"].get("power", 2)
+    )
+    base = model.get("baseline") or (
+        choices.ranking[0] if model["base"] == "auto" else model["base"]
+    )
+
+    val = panel.part(split.val, horizon)
+    val = replace(val, origins=at_origin_time(panel, val.origins, data["origin_time"]))
+    networks, records = [], []
+    for member in range(0 if "baseline" in model else settings["ensemble"]):
+        train = panel.training(split.train, choices.lookback)
+        blueprint = _blueprint(panel, train, settings, member, choices.lookback, block)
+        train = panel.training(split.train, blueprint.lookback)
+        seed = job.seed(member)
+        networks.append(_network(job, blueprint, simple.get(base), panel, train))
+        records.append(
+            job.train(_name(settings, member, stage), networks[-1], (panel.tape, train, val), seed)
+        )
+
+    forecaster = Ensemble(networks or [Baseline(simple[base], block)])
+    forecast = forecast_all(forecaster, panel, val.origins, horizon)
+    scores, losses = {}, {}
+    for name, each in ({"model": None} | simple).items():
+        made = (
+            forecast
+            if each is None
+            else Rolled(Baseline(each, block))(panel.tape, val.origins, horizon)
+        )
+        scores[name], losses[name] = point_scores(panel, val.origins, made.centre)
+    over_time = stretches(
+        losses, panel.clock(val.origins, split.val[0]), overlap_of(val.origins, horizon)
+    )
+    fitted = Fitted(
+        layout=table.layout,
+        encoding=panel.encoding,
+        simple=simple,
+        base=base,
+        networks=networks,
+        block=block,
+        calibration=Calibration.learn(panel, val.origins, forecast, split.val[0]),
+        naive_errors=naive_errors(panel, val.origins, horizon),
+        seen=_last_times(table, split.val[1]),
+    )
+    return Learned(fitted, panel, choices, scores, over_time, records)
+
+
+def refit(job: Job, learned: Learned, calibration: Calibration) -> Fitted:
+    """The same choices again on every row, each network for as many steps as served it best."""
+    table, settings, old = learned.panel.table, job.settings, learned.fitted
+    everything = table.starts[:-1], table.ends
+    panel = _panel(table, everything, settings, old.encoding.log)
+    panel = Panel(table, replace(panel.encoding, codings=old.encoding.codings), panel.reach)
+    simple = simple_forecasts(panel, everything, learned.choices, settings["data"]["horizon"])
+    networks = []
+    for member, (tested, record) in enumerate(zip(old.networks, learned.records, strict=True)):
+        train = panel.training(everything, tested.blueprint.lookback)
+        seed = job.seed(member)
+        networks.append(_network(job, tested.blueprint, simple.get(old.base), panel, train))
+        if record["best_step"]:
+            data = panel.tape, train, replace(train, origins=train.origins[:0])
+            job.train(
+                _name(settings, member, "refit"), networks[-1], data, seed, record["best_step"]
+            )
+    seen = _last_times(table, table.ends)
+    return replace(
+        old,
+        encoding=panel.encoding,
+        simple=simple,
+        networks=networks,
+        calibration=calibration,
+        seen=seen,
+    )

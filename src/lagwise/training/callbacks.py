@@ -1,0 +1,125 @@
+"""Keeping the best weights, stopping early, and showing progress."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import lightning as L
+import torch
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+from safetensors.torch import save_file
+
+from lagwise.core.errors import LagwiseError
+from lagwise.core.files import atomic
+
+
+class KeepBest(L.Callback):
+    """Step 0 is a candidate too: there the network is its base, which training may never beat.
+
+    The result goes to a file, which is how it leaves a spawned process and how a resumed run knows
+    that this training is done.
+    """
+
+    def __init__(self, path: Path, patience: int | None) -> None:
+        self.path, self.patience = path, patience
+        self.kept: dict[str, Any] = {"loss": math.inf, "step": 0, "waited": 0, "curve": []}
+        self.record: dict[str, Any] = {}
+
+    def _keep(self, trainer: L.Trainer, module: Any) -> None:
+        weights = {
+            name: part.to("cpu", copy=True) for name, part in module.network.state_dict().items()
+        }
+        self.kept |= {"weights": weights, "step": trainer.global_step, "waited": 0}
+
+    def on_validation_epoch_end(self, trainer: L.Trainer, module: Any) -> None:
+        loss = module.validation_loss()
+        if loss < self.kept["loss"]:
+            self.kept["loss"] = loss
+            self._keep(trainer, module)
+        else:
+            self.kept["waited"] += 1
+        self._record(trainer, "val", loss)
+
+    def on_train_epoch_end(self, trainer: L.Trainer, module: Any) -> None:
+        loss = float(trainer.strategy.reduce(torch.stack(module.losses).mean()))
+        if not math.isfinite(loss):
+            raise LagwiseError(
+                f"Training diverged: the loss is {loss} by step {trainer.global_step}. "
+                "Lower optimizer.lr."
+            )
+        self._record(trainer, "train", loss)
+        if not trainer.enable_validation:
+            self._keep(trainer, module)
+        if self.patience is not None and self.kept["waited"] >= self.patience:
+            trainer.should_stop = True
+
+    def _record(self, trainer: L.Trainer, part: str, loss: float) -> None:
+        self.kept["curve"].append(
+            [part, trainer.global_step, loss if math.isfinite(loss) else None]
+        )
+        for logger in trainer.loggers:
+            logger.log_metrics({f"loss/{part}": loss}, trainer.global_step)
+
+    def on_fit_end(self, trainer: L.Trainer, module: Any) -> None:
+        if "weights" not in self.kept:
+            self._keep(trainer, module)
+        self.record = {
+            "best_step": self.kept["step"],
+            "steps": trainer.global_step,
+            "processes": trainer.world_size,
+            "curve": self.kept["curve"],
+        }
+        if trainer.is_global_zero:
+            with atomic(self.path) as draft:
+                save_file(self.kept["weights"], draft, {"record": json.dumps(self.record)})
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.kept
+
+    def load_state_dict(self, state_dict: dict[str, Any]) -> None:
+        self.kept = state_dict
+
+
+class Checkpoint(L.pytorch.callbacks.Checkpoint):
+    """What `resume=` starts from, replaced whole after each epoch."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def on_train_epoch_end(self, trainer: L.Trainer, module: L.LightningModule) -> None:
+        if not trainer.should_stop:  # Lightning would resume a stopped run and train on
+            draft = self.path.with_suffix(".draft")
+            trainer.save_checkpoint(draft)
+            if trainer.is_global_zero:
+                draft.replace(self.path)
+
+
+class ProgressBar(L.Callback):
+    """One bar over all steps, where Lightning's own draws one for each epoch."""
+
+    def __init__(self, label: str, steps: int) -> None:
+        self.label, self.steps = label, steps
+        self.bar: Progress | None = None
+
+    def on_train_start(self, trainer: L.Trainer, module: L.LightningModule) -> None:
+        if trainer.is_global_zero:
+            columns = BarColumn(), MofNCompleteColumn(), "steps", TimeRemainingColumn(True, True)
+            self.bar = Progress(self.label, *columns, console=Console(), refresh_per_second=4)
+            self.task = self.bar.add_task("", total=self.steps)
+            self.bar.start()
+
+    def on_train_batch_end(self, trainer: L.Trainer, *_: Any, **__: Any) -> None:
+        if self.bar and (self.steps < 200 or trainer.global_step % 10 == 0):
+            self.bar.update(self.task, completed=trainer.global_step)
+
+    def on_train_end(self, trainer: L.Trainer, *_: Any) -> None:
+        if self.bar:
+            self.bar.update(self.task, completed=trainer.global_step, total=trainer.global_step)
+            self.bar.stop()
+            self.bar = None
+
+    def on_exception(self, trainer: L.Trainer, *_: Any) -> None:
+        if self.bar:
+            self.bar.stop()
