@@ -47,15 +47,19 @@ def in_new_process(*arguments: object) -> bytes:
 
 
 def measure(reader: str, path: Path) -> dict[str, float]:
-    start = time.perf_counter()
-    result = json.loads(in_new_process("--read", reader, path))
-    return {**result, "process": time.perf_counter() - start}
+    """The fastest of three readings."""
+    results = []
+    for _ in range(3):
+        start = time.perf_counter()
+        result = json.loads(in_new_process("--read", reader, path))
+        results.append({**result, "process": time.perf_counter() - start})
+    return min(results, key=lambda result: result["seconds"])
 
 
 def report(rows: int, series: int) -> None:
     shapes = [(1, 10_000), (1, rows // 10), (1, rows), (series // 10, 1000), (series, 1000)]
     print("series       rows  pandas s  lagwise s  ratio  whole process s  added MB  peak MB")
-    results = []
+    results: list[dict[str, float]] = []
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "data.csv"
         for count, length in shapes:
@@ -67,7 +71,7 @@ def report(rows: int, series: int) -> None:
                 f"{ours['seconds'] / theirs['seconds']:6.2f} {ours['process']:16.2f} "
                 f"{ours['added']:9.0f} {ours['peak']:8.0f}"
             )
-    for what, small, large in [("rows", *results[1:3]), ("series", *results[3:5])]:
+    for what, (small, large) in {"rows": results[1:3], "series": results[3:5]}.items():
         print(
             f"Ten times the {what}: {large['seconds'] / small['seconds']:.1f} times the time, "
             f"{large['added'] / max(small['added'], 1):.1f} times the memory."

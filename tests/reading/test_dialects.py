@@ -256,3 +256,10 @@ def test_a_long_file_is_read_like_a_short_one(file, newline):
     for row, words in [("48,4B.5,a", "line 50 "), ('48,48.5,"a', "quote")]:
         with pytest.raises(LagwiseError, match=words):
             read(file(newline.join([*rows[:49], row, *rows[50:]])), Layout())
+
+
+def test_a_zero_price_leaves_the_callers_frame_alone():
+    frame = pd.DataFrame({"Close": [1.0, 0.0, 1.1]}, DAYS[:3])
+    table = read(frame, Layout(prices=True))
+    assert np.isnan(table.values[1, 0])
+    assert frame["Close"].tolist() == [1.0, 0.0, 1.1]

@@ -67,6 +67,8 @@ def under_header(cells: pd.DataFrame, header: Header, sheet: Sheet) -> Sheet:
     """Name the text `cells` below a header, and drop the rows that are not data."""
     for place in cells:
         cells[place] = pd.array(pc.ascii_trim_whitespace(pa.array(cells[place])), dtype="str")
+        if len(cells) > 1_000_000:  # or Arrow's allocator keeps the untrimmed copy
+            pa.default_memory_pool().release_unused()
     keep = _data_rows(cells, header, sheet)
     cells = cells if keep.all() else cells[keep]
 

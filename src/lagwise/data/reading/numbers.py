@@ -53,25 +53,26 @@ class NumberReader:
 
     def __call__(self, name: str) -> np.ndarray:
         """A column as float64, with NaN for what is missing."""
-        column = blanked(self.sheet.frame[name])
+        column = self.sheet.frame[name]
         if column.dtype.kind in "biuf":
             values = column.to_numpy(np.float64, na_value=np.nan)
-        elif column.isna().all():
-            values = np.full(len(column), np.nan)
         else:
             values = self._from_text(column.astype("str"), name)
         return np.where(np.isinf(values), np.nan, values) if np.isinf(values).any() else values
 
     def _from_text(self, column: pd.Series, name: str) -> np.ndarray:
         sample = self.sheet.sample(name).astype("str")
+        if sample.empty:
+            return np.full(len(column), np.nan)
         if not sample.str.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}|-?\d{1,3}").all():
-            with suppress(pa.ArrowInvalid):
-                pc.cast(pa.array(sample), pa.float64())  # a whole column is slow to fail
-                values = pc.cast(pa.array(column), pa.float64()).to_numpy(zero_copy_only=False)
-                if sample.str.contains(".", regex=False).any():
-                    self.decimal = "point"
+            values = _plain(column)
+            values = _plain(blanked(column)) if values is None else values
+            if values is not None:
+                self.decimal = "point" if sample.str.contains(r"\.").any() else self.decimal
                 return values
+        return self._from_spellings(blanked(column), name)
 
+    def _from_spellings(self, column: pd.Series, name: str) -> np.ndarray:
         rows, cells = pd.factorize(column)
         parts = _parts(pd.Series(cells, dtype="str"))
         powers = parts["unit"].map(POWERS)
@@ -117,6 +118,13 @@ class NumberReader:
             f"In column {name} of {sheet.name}, the mark in '{example}' could set off decimals "
             "or thousands. Set data.decimal=point or data.decimal=comma."
         )
+
+
+def _plain(column: pd.Series) -> np.ndarray | None:
+    """The values of a column that holds bare numbers only."""
+    with suppress(pa.ArrowInvalid):
+        return pc.cast(pa.array(column), pa.float64()).to_numpy(zero_copy_only=False)
+    return None
 
 
 def _parts(cells: pd.Series) -> pd.DataFrame:

@@ -38,7 +38,7 @@ def read(source: str | Path | pd.DataFrame, layout: Layout, ahead: int = 0) -> T
     columns = list(sheet.frame)
     sheet.forget_cells()
     if layout.prices:
-        _blank_zero_prices(records, sheet)
+        records = _without_zero_prices(records, sheet)
     records, ids = _observed_series(records, ids, roles.layout, sheet)
     if layout.calendar not in (None, "none") and records.times.dtype.kind != "M":
         raise LagwiseError(f"data.calendar needs dates, and {sheet.name} has none. Set data.time.")
@@ -47,12 +47,13 @@ def read(source: str | Path | pd.DataFrame, layout: Layout, ahead: int = 0) -> T
     return replace(table, notes=describe(table, axis, roles, columns, sheet.notes))
 
 
-def _blank_zero_prices(records: Records, sheet: Sheet) -> None:
+def _without_zero_prices(records: Records, sheet: Sheet) -> Records:
     """Vendors write 0 on a suspended day. Only where prices go below zero can one be real."""
     zeros = (records.values == 0) & ~(records.values < 0).any(axis=0)
     if count := int(zeros.sum()):
-        records.values[zeros] = np.nan
+        records = replace(records, values=np.where(zeros, np.nan, records.values))
         sheet.notes.append(f"Prices of 0, as on a suspended day, count as missing: {count:,}.")
+    return records
 
 
 def _observed_series(

@@ -76,7 +76,8 @@ def parse_records(sheet: Sheet, roles: Roles) -> tuple[Records, list[str] | None
         times, offsets = pd.Series(series).groupby(series).cumcount().to_numpy() + 1, None
 
     numbers = NumberReader(sheet, layout.decimal)
-    values = np.stack([numbers(column[name]) for name in layout.target], axis=1)
+    targets = [numbers(column[name]) for name in layout.target]
+    values = targets.pop()[:, None] if len(targets) == 1 else np.stack(targets, axis=1)
     covariates = {
         name: _labels(sheet.frame[column[name]], MISSING if name != layout.series else [""])
         if name in layout.categorical
@@ -86,7 +87,7 @@ def parse_records(sheet: Sheet, roles: Roles) -> tuple[Records, list[str] | None
     frame = pd.DataFrame(covariates, index=pd.RangeIndex(len(times)), copy=False)
     records = Records(series, times, offsets, values, frame, np.arange(len(times), dtype=np.int32))
     roles = replace(roles, layout=replace(layout, decimal=numbers.decimal))
-    del series, times, offsets, values, covariates, frame
+    del series, times, offsets, targets, values, covariates, frame
     records = _ordered(records)
     return _merged(records, sheet, roles), ids, roles
 
@@ -96,7 +97,7 @@ def _drop_unplaced(sheet: Sheet, roles: Roles) -> None:
     layout = roles.layout
     for key in [*layout.time, *([layout.series] if layout.series else [])]:
         cells = sheet.frame[roles.column[key]]
-        empty = cells.isna() | cells.isin(MISSING if key in layout.time else [""])
+        empty = blanked(cells).isna() if key in layout.time else cells.isna() | cells.isin([""])
         if not empty.any():
             continue
         for target in layout.target:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 HEAD = 200  # rows that are enough to see how a file is laid out
 FILE = "file"  # the id column of a glob
@@ -58,10 +59,14 @@ def is_text(column: pd.Series) -> bool:
 
 def blanked(column: pd.Series) -> pd.Series:
     """The column with NaN for each way of writing that a value is missing."""
-    if not is_text(column):
+    if not is_text(column) or _shortest(column) > max(map(len, MISSING)):  # spares a look-up
         return column
     missing = column.isin(MISSING)
     return column.mask(missing) if missing.any() else column
+
+
+def _shortest(column: pd.Series) -> int:
+    return pc.min(pc.binary_length(pa.array(column))).as_py() or 0
 
 
 def kind(cell: str) -> str:
