@@ -168,7 +168,7 @@ class Bands:
         gap = threshold - self.forecast.centre[index]
         below, above = _widths(self.panel, self.origins, self.forecast, index, self.horizon)
         reach = gap.abs() / (torch.where(gap < 0, below, above) * self.factor[index])
-        pool = torch.from_numpy(self.afterwards.scores).double()
+        pool = torch.from_numpy(self.afterwards.scores).double().contiguous()
         ordered, count = pool.nan_to_num(torch.inf).sort().values, (~pool.isnan()).sum(1)
         inside = torch.searchsorted(ordered, reach.transpose(0, 1).flatten(1).contiguous())
         share = (inside / (count[:, None] + 1)).masked_fill(count[:, None] < 19, torch.nan)

@@ -26,6 +26,8 @@ def predictions(
     model: Stepper, tape: Tape, origins: Tensor, *, states: bool = False, paths: int = 1
 ) -> Iterator[Stop]:
     """Visit every origin once. With `states`, each comes with the state that a rollout needs."""
+    if not len(origins):
+        return
     width = max(model.reach, model.block * model.objective.outputs) * tape.values.shape[1]
     size = max(1, min(max(CELLS // width, 256), 4096) * min(paths, 4) // paths)
     if not model.stateful:
