@@ -45,6 +45,8 @@ data:
   past: null
   future: null
   static: null
+  categorical: null
+  decimal: null
   date_format: null
   encoding: null
   frequency: null

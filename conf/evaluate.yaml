@@ -7,5 +7,6 @@ data:
   time: null
   series: null
   target: null
+  decimal: null
   date_format: null
   encoding: null

@@ -12,7 +12,7 @@ from lagwise.core.table import Layout, Table
 from lagwise.data.reading import read, read_text
 
 Source = str | Path | pd.DataFrame
-_COLUMN_LISTS = ("time", "target", "past", "future", "static")
+_COLUMN_LISTS = ("time", "target", "past", "future", "static", "categorical")
 
 
 def layout_from(data: Settings) -> Layout:

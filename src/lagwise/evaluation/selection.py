@@ -16,6 +16,7 @@ from lagwise.models.stepper import Baseline
 
 LONGEST = 720
 SHORTEST = 8  # a network gets at least this: a ridge cannot see what a nonlinear model needs
+ENOUGH = 20  # horizons in a validation part that can be trusted alone
 AVERAGED = 5  # the ridge is the mean of so many of its best trials
 
 
@@ -42,14 +43,33 @@ def lookbacks(train: Span, season: int, fixed: int | None) -> list[int]:
     return sorted({n for n in lengths if n < most} | {most})
 
 
-def held_out(panel: Panel, split: Split, horizon: int) -> tuple[Span, Part]:
-    """The rows to fit on and those to choose on. Without validation, the last fifth of training."""
-    val = panel.part(split.val, horizon)
-    if len(val.origins):
-        return split.train, val
-    begin, end = split.train
-    cut = end - (end - begin) // 5
-    return (begin, cut), panel.part((cut, end), 1)
+def held_out(panel: Panel, split: Split, horizon: int) -> list[tuple[Span, Part]]:
+    """Pairs of rows to fit on and rows to choose on.
+
+    A short validation part shows one mood of the series, and would choose what suits that alone.
+    Then the last quarter of the training rows is held out in a second fit.
+    """
+    val, (begin, end) = panel.part(split.val, horizon), split.train
+    pairs = [(split.train, val)] if len(val.origins) else []
+    if len(val.origins) < ENOUGH * horizon:
+        cut = end - (end - begin) // 4
+        pairs.append(((begin, cut), panel.part((cut, end), 1)))
+    return pairs
+
+
+def _trials(
+    panel: Panel, split: Split, lengths: list[int], horizon: int, power: int
+) -> list[ridge.Trial]:
+    """Every ridge, best first."""
+    searches, weights = [], []
+    for fitting, held in held_out(panel, split, horizon):
+        parts = {n: panel.training(fitting, n) for n in lengths}
+        revert = not panel.encoding.returns
+        searches.append(ridge.search(panel.tape, parts, held, horizon, power, revert))
+        weights.append(int(held.usable.sum()) + 1)
+    errors = np.average([[trial.error for trial in each] for each in searches], 0, weights)
+    trials = (replace(t, error=float(e)) for t, e in zip(searches[0], errors, strict=True))
+    return sorted(trials, key=lambda trial: trial.error)
 
 
 def simple_forecasts(
@@ -70,11 +90,10 @@ def choose(
 ) -> tuple[Choices, dict[str, Simple]]:
     """`power` is 2 to choose by squared errors, and 1 by absolute ones."""
     season = panel.table.layout.season or 1
-    fitting, val = held_out(panel, split, horizon)
-    parts = {n: panel.training(fitting, n) for n in lookbacks(split.train, season, fixed)}
-    trials = ridge.search(panel.tape, parts, val, horizon, power, revert=not panel.encoding.returns)
-    curve = {n: min(t.error for t in trials if t.lookback == n) for n in parts}
-    roomy = [n for n in parts if n >= min(max(SHORTEST, season), max(parts))]
+    lengths = lookbacks(split.train, season, fixed)
+    trials = _trials(panel, split, lengths, horizon, power)
+    curve = {n: min(t.error for t in trials if t.lookback == n) for n in lengths}
+    roomy = [n for n in lengths if n >= min(max(SHORTEST, season), max(lengths))]
     lookback = fixed or min(roomy, key=curve.__getitem__)
     near = [t for t in trials if t.lookback <= lookback and t.error <= 1.1 * trials[0].error]
     trials = near[:AVERAGED] or [next(t for t in trials if t.lookback <= lookback)]

@@ -84,7 +84,7 @@ class Regression:
 def search(
     tape: Tape, train: dict[int, Part], val: Part, horizon: int, power: int, revert: bool
 ) -> list[Trial]:
-    """Every τ, anchor and penalty with its validation error, best first."""
+    """Every τ, anchor and penalty with its error on `val`."""
     steps = torch.linspace(0, horizon - 1, min(horizon, PROBED_STEPS)).round().long()
     held = Sample.draw(tape, val, max(train), steps, 4096)
 
@@ -100,7 +100,7 @@ def search(
             for penalty, error in zip(PENALTIES, means.nan_to_num(torch.inf).tolist(), strict=True):
                 yield Trial(lookback, anchor, penalty, error)
 
-    return sorted((t for lookback in train for t in trials(lookback)), key=lambda t: t.error)
+    return [trial for lookback in train for trial in trials(lookback)]
 
 
 def fit(tape: Tape, train: dict[int, Part], trials: list[Trial], horizon: int) -> Linear:

@@ -25,7 +25,7 @@ from lagwise.runs.stream import Stream
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-READING_KEYS = ("time", "series", "target", "date_format", "encoding")
+READING_KEYS = ("time", "series", "target", "decimal", "date_format", "encoding")
 """What may be said afresh about a newer file."""
 
 
