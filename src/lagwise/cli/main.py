@@ -1,4 +1,4 @@
-"""The `lagwise` command. Whatever is slow to import is imported inside the command that needs it."""
+"""The `lagwise` command. What is slow to import is imported by the command that needs it."""
 
 import os
 import sys

@@ -103,6 +103,7 @@ def _resume(folder: Path, overrides: Sequence[str]) -> None:
     found += [each for each in command["overrides"] if any(word in each for word in risky)]
     if found and not trust:
         raise LagwiseError(
-            f"This sweep was started with {found[0]}, which can run code. If it is yours, add trust=true."
+            f"This sweep was started with {found[0]}, which can run code. "
+            "If it is yours, add trust=true."
         )
     _launch(folder, **command)

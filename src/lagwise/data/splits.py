@@ -97,7 +97,7 @@ def _too_few(
         need = f"the {part} part needs {needed} rows"
     return (
         f"Too few rows: with data.horizon={horizon} {need}, and there are {found}. Bring more "
-        "rows, shorten data.horizon, or change data.split ([1,0,0] trains on all and tests nothing)."
+        "rows, shorten data.horizon, or change data.split ([1,0,0] trains on all, untested)."
     )
 
 

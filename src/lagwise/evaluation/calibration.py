@@ -80,7 +80,7 @@ def _scores(
 
 
 def conformal_radii(pool: np.ndarray, levels: Sequence[float]) -> np.ndarray:
-    """[steps, scores] → [levels, steps]. NaN where there are too few scores to promise the level."""
+    """[steps, scores] → [levels, steps]. NaN where the scores are too few to promise a level."""
     ordered = np.sort(np.pad(pool, ((0, 0), (0, 1)), constant_values=np.nan), 1)
     count = (~np.isnan(ordered)).sum(1, keepdims=True)
     rank = np.ceil((count + 1) * np.asarray(levels) / 100 - 1e-9).astype(np.int64)
@@ -88,7 +88,7 @@ def conformal_radii(pool: np.ndarray, levels: Sequence[float]) -> np.ndarray:
 
 
 class Bands:
-    """The intervals of a forecast from many origins, of which the first follows the rows `since`."""
+    """The intervals of forecasts from many origins, the first of which follows the rows `since`."""
 
     def __init__(
         self,
@@ -164,7 +164,7 @@ class Bands:
         return torch.stack([centre - reach * below, centre + reach * above])
 
     def chance_above(self, index: Tensor, threshold: Tensor) -> Tensor:
-        """The chance that a value exceeds a scaled threshold, by all the scores known at the end."""
+        """The chance that a value exceeds a scaled threshold, by the scores known at the end."""
         gap = threshold - self.forecast.centre[index]
         below, above = _widths(self.panel, self.origins, self.forecast, index, self.horizon)
         reach = gap.abs() / (torch.where(gap < 0, below, above) * self.factor[index])

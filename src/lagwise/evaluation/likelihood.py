@@ -49,7 +49,7 @@ def surprise(model: Stepper, codes: np.ndarray, begin: int, end: int) -> Surpris
 
 
 def fit_markov(corpus: Corpus, order: int | None) -> tuple[Markov, dict[int, float]]:
-    """With no `order`, lengthen the context while the validation loss falls. Returns that curve too."""
+    """With no `order`, lengthen the context while the validation loss falls; give that curve."""
     (train, val, _), size = corpus.cuts, len(corpus.vocabulary.tokens)
 
     def counted(end: int, longest: int) -> list:

@@ -1,4 +1,4 @@
-"""The choices that are made before any network trains: τ, the ridge, and the best simple forecast."""
+"""The choices made before any network trains: τ, the ridge, and the best simple forecast."""
 
 from dataclasses import dataclass, replace
 

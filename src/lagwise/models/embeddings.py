@@ -1,4 +1,4 @@
-"""From a window to the features that a head reads. Covariates enter here, so every head has them."""
+"""From a window to the features a head reads. Covariates enter here, so every head has them."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

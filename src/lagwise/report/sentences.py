@@ -43,7 +43,8 @@ def verdict_sentence(verdict: dict[str, Any] | None, prices: bool = False) -> st
     if verdict["result"] == "too_few_origins":
         return f"Too few test origins to tell whether this beats {rival} {_figures(verdict)}."
     if other := verdict.get("unbeaten"):
-        return f"No better than {_name(other['against'], prices)} {_figures(other)}, though ahead of {rival}."
+        unbeaten = _name(other["against"], prices)
+        return f"No better than {unbeaten} {_figures(other)}, though ahead of {rival}."
     return f"{OPENINGS[verdict['result']]} {rival} {_figures(verdict)}."
 
 

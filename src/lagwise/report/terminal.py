@@ -139,11 +139,8 @@ def leaderboard_frame(rows: pd.DataFrame) -> pd.DataFrame:
 def show_leaderboard(board: pd.DataFrame, folder: Path) -> None:
     for group, rows in board.groupby("group", dropna=False):
         if board["group"].nunique() > 1 and not pd.isna(group):
-            show_notes(
-                [
-                    f"Group {group}, with data, a split or a horizon of its own: {rows['overrides'].dropna().iloc[0]}"
-                ]
-            )
+            example = rows["overrides"].dropna().iloc[0]
+            show_notes([f"Group {group}, with data, a split or a horizon of its own: {example}"])
         show_frame(leaderboard_frame(rows))
     show_notes(
         [

@@ -16,7 +16,7 @@ from lagwise.runs.run import Run
 
 
 def _override(key: str, value: Any) -> str:
-    """`horizon=5` is short for data.horizon=5, and `trainer__max_steps=9` for trainer.max_steps=9."""
+    """`horizon=5` is data.horizon=5, and `trainer__max_steps=9` is trainer.max_steps=9."""
     key = key.replace("__", ".")
     top = files.read_yaml(CONF / "config.yaml")
     if key in top["data"] or key == "tokens":

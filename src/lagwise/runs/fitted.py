@@ -104,7 +104,8 @@ def load(folder: Path, trust: bool) -> Fitted | FittedText:
     described = read_json(folder / MODEL)
     if described.get("format") != FORMAT:
         raise LagwiseError(
-            f"{folder} has format {described.get('format')}, and this lagwise reads {FORMAT}. Upgrade it."
+            f"{folder} has format {described.get('format')}, and this lagwise reads {FORMAT}. "
+            "Upgrade it."
         )
     check_trust(described, trust)
     try:

@@ -55,7 +55,8 @@ def missing_future(table: Table, horizon: int) -> str | None:
     times = time_text(table, rows[empty.any(axis=1)])
     return (
         f"{', '.join(empty.columns[empty.any()])} must be known for the steps ahead, and "
-        f"{times[0]}{f' to {times[-1]}' * (len(times) > 1)} is missing. Add those rows with an empty target."
+        f"{times[0]}{f' to {times[-1]}' * (len(times) > 1)} is missing. "
+        "Add those rows with an empty target."
     )
 
 
@@ -67,7 +68,7 @@ def panel_for(fitted: Fitted, table: Table, horizon: int) -> Panel:
 
 
 def recent_bands(fitted: Fitted, panel: Panel, horizon: int) -> tuple[Bands, Tensor]:
-    """Bands over the rows that are new to the model, and where each series' last origin is in them."""
+    """Bands over the rows new to the model, and where each series' last origin is among them."""
     table, last = panel.table, panel.last_origins()
     unseen = unseen_from(fitted, table)
     recent = np.clip(RECENT_CELLS // (len(last) * panel.channels * horizon), 20, 5000)
@@ -110,14 +111,16 @@ def empty_bounds(where: str, scores: np.ndarray, levels: list[float]) -> list[st
     found = int((~np.isnan(scores)).sum(1).min())
     source = "held-out" if where == "forecast" else "validation"
     return [
-        f"Some {where} bounds are empty: {needs} {source} errors at each step to calibrate, and there are {found}."
+        f"Some {where} bounds are empty: {needs} {source} errors at each step to "
+        f"calibrate, and there are {found}."
     ]
 
 
 def forecast_table(fitted: Fitted, table: Table, horizon: int, levels: list[float]) -> Outlook:
     found = outlook(*recent_bands(fitted, panel_for(fitted, table, horizon), horizon), levels)
     if fitted.layout.past and horizon > fitted.block and fitted.networks:
-        held = f"Beyond step {fitted.block}, {', '.join(fitted.layout.past)} is held at its last value."
+        names = ", ".join(fitted.layout.past)
+        held = f"Beyond step {fitted.block}, {names} is held at its last value."
         return replace(found, notes=[*found.notes, held])
     return found
 

@@ -39,7 +39,7 @@ INCIDENTAL = (
 
 
 def rank_key(val: dict[str, Any]) -> str:
-    """For one series the scaled MSE ranks as the MSE does; in a panel it gives each an equal say."""
+    """The scaled MSE ranks one series as the MSE does, and gives each of many an equal say."""
     return "nll" if "nll" in val else "scaled_mse"
 
 

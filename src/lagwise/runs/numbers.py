@@ -87,7 +87,8 @@ def _test_notes(panel: Panel, fitted: Fitted, levels: list[float]) -> list[str]:
     notes = empty_bounds("backtest", fitted.calibration.scores, levels)
     if flat := int(np.isnan(panel.encoding.scales.mase).sum()):
         notes.append(
-            f"MASE leaves out {flat} series whose training rows never change from season to season, or are too few."
+            f"MASE leaves out {flat} series whose training rows never change from season to "
+            "season, or are too few."
         )
     return notes
 

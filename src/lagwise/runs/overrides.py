@@ -6,7 +6,9 @@ from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 
-COLUMN_KEYS = {f"data.{key}" for key in ("time", "series", "target", "past", "future", "static", "categorical")}
+COLUMN_KEYS = {
+    f"data.{key}" for key in ("time", "series", "target", "past", "future", "static", "categorical")
+}
 TEXT_KEYS = COLUMN_KEYS | {
     *(
         f"data.{key}"

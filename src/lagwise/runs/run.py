@@ -210,7 +210,7 @@ class Run:
         return self.model
 
     def tokens(self, prompt: str, **sampling: Any) -> Iterator[str]:
-        """The continuation as it is drawn. Takes `length`, `temperature`, `top_k`, `top_p`, `seed`."""
+        """The continuation as it is drawn. Takes length, temperature, top_k, top_p and seed."""
         defaults = compose([], "generate")
         options = {
             key: defaults[key] for key in ("length", "temperature", "top_k", "top_p", "seed")

@@ -33,9 +33,8 @@ def train(
         text = load_text(data)
         corpus = Corpus.learn(text, data["tokens"] == "word", data["vocabulary"], data["split"])
         unit = "words" if corpus.vocabulary.by_word else "characters"
-        reading = [
-            f"Read {len(corpus.codes):,} {unit}, with a vocabulary of {len(corpus.vocabulary.tokens):,}."
-        ]
+        size = len(corpus.vocabulary.tokens)
+        reading = [f"Read {len(corpus.codes):,} {unit}, with a vocabulary of {size:,}."]
         digest, work = fingerprint(text), partial(run_text, job, corpus)
         del text
     else:

@@ -28,7 +28,7 @@ class Batch(NamedTuple):
 
 
 class Epochs:
-    """Lightning's view of the training batches: batch k depends on k alone, so resuming is exact."""
+    """The training batches for Lightning. Batch k depends on k alone, so resuming is exact."""
 
     def __init__(self, data: "Windows") -> None:
         self.data = data

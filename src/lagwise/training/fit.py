@@ -30,7 +30,7 @@ CHECKS = 12  # validations and checkpoints in a budget of steps
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to train. With neither `max_steps` nor `max_epochs` in `trainer`, the budget is `steps`."""
+    """How to train. The budget is `steps`, unless `trainer` sets `max_steps` or `max_epochs`."""
 
     trainer: Settings
     optimizer: Settings
