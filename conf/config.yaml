@@ -54,7 +54,7 @@ data:
   calendar: null
   prices: false
   returns: ${.prices}
-  log: ${.returns}
+  log: auto
   joint: false
   time_features: true
   lookback: auto

@@ -12,7 +12,7 @@ from lagwise.core.errors import LagwiseError
 from lagwise.core.table import Table
 from lagwise.data.calendar_features import cycle_features, cycles, holiday_flags
 from lagwise.data.covariates import Coding
-from lagwise.data.scales import Scales, rows_of
+from lagwise.data.scales import Scales, rows_of, soft_exp, soft_log
 from lagwise.data.splits import Span, shares_clock
 from lagwise.data.tape import Part, Tape
 
@@ -47,7 +47,7 @@ class Encoding:
 
     def scale(self, values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Values [rows, targets], of which each series has `lengths`, as a model sees them."""
-        values = np.log(values) if self.log else values.copy()
+        values = soft_log(values, np.repeat(self.scales.knee, lengths, 0)) if self.log else +values
         values -= np.repeat(self.scales.centre, lengths, 0)
         values /= np.repeat(self.scales.spread, lengths, 0)
         return values
@@ -66,9 +66,9 @@ class Encoding:
 
     def extended(self, table: Table, seen: Span) -> "Encoding":
         """For another table. A series that we have no scales for takes them from `seen`."""
-        if self.log and (table.values <= 0).any():
+        if self.log and self.returns and (table.values <= 0).any():
             raise LagwiseError(
-                "This run models logarithms, and the file has values of zero or less. "
+                "This run models log returns, and the file has values of zero or less. "
                 "Train on this file, or with data.log=false."
             )
         own = Scales.measure(table, seen, self.log, self.returns)
@@ -191,7 +191,7 @@ class Panel:
         scales = self.encoding.scales
         centre, spread = self.lookup(scales.centre, origins), self.lookup(scales.spread, origins)
         values = torch.addcmul(centre, scaled, spread)
-        return values.exp_() if self.encoding.log else values
+        return soft_exp(values, self.lookup(scales.knee, origins)) if self.encoding.log else values
 
     def actual(self, origins: Tensor, steps: np.ndarray) -> Tensor:
         """The file's own values so many steps after each origin: [origins, steps, channels]."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, fields
 
 import numpy as np
+from torch import Tensor
 
 from lagwise.core.table import Table
 from lagwise.data.splits import Span
@@ -39,10 +40,40 @@ def _changes(values: np.ndarray, table: Table, lag: int) -> np.ndarray:
     return changes
 
 
+def soft_log(values: np.ndarray, knee: np.ndarray) -> np.ndarray:
+    """The logarithm, which goes on in a straight line below the knee: a later zero does no harm."""
+    bent = np.maximum(values, knee)
+    return np.log(bent) + (values - bent) / bent
+
+
+def soft_exp(logs: Tensor, knee: Tensor) -> Tensor:
+    bent = logs.maximum(knee.log())
+    return bent.exp() * (1 + logs - bent)
+
+
+def suits_logs(table: Table, span: Span) -> bool:
+    """Whether logarithms are worth a try, by the likelihood of the changes (Box and Cox).
+
+    Covariates are taken to add up, so with them it takes evidence, and without them only doubt.
+    """
+    values = np.where(rows_of(span, len(table.times))[:, None], table.values, np.nan)
+    if (values < 0).any() or (values == 0).sum() > 0.05 * (values > 0).sum():
+        return False
+    values[values == 0] = np.nan
+    logs = np.log(values)
+    plain, logged = (_mean(np.abs(_changes(x, table, 1)), table) for x in (values, logs))
+    sound = (plain > 0) & (logged > 0)
+    gains = np.log(plain[sound] / logged[sound]) - _mean(logs, table)[sound]
+    if not sound.any() or _deviation(logs, table)[sound].mean() < 0.02:  # as good as straight
+        return False
+    return bool(gains.mean() > (0.005 if len(table.covariates.columns) else -0.03))
+
+
 @dataclass(frozen=True)
 class Scales:
     """Each part is [series, targets]. A model sees (x or log x − centre) / spread."""
 
+    knee: np.ndarray  # of the soft logarithm; 0 for prices, whose bounds must stay above zero
     centre: np.ndarray
     spread: np.ndarray
     noise: np.ndarray  # a simple forecast's usual error, in spreads: the unit of an interval
@@ -53,7 +84,6 @@ class Scales:
     @classmethod
     def measure(cls, table: Table, span: Span, log: bool, returns: bool) -> "Scales":
         values = np.where(rows_of(span, len(table.times))[:, None], table.values, np.nan)
-        modelled = np.log(values) if log else values
         season = table.layout.season or 1
         count = np.add.reduceat(~np.isnan(values), table.starts[:-1], dtype=np.int64)
         known = count >= np.minimum(8, count.max(0))
@@ -64,6 +94,9 @@ class Scales:
         mean = _mean(values, table)
         mean = np.nan_to_num(np.where(np.isnan(mean), first, mean), nan=1.0)
         size = np.where(mean == 0, 1, np.abs(mean))
+        least = np.fmin.reduceat(np.where(values > 0, values, np.nan), table.starts[:-1])
+        knee = np.fmin(least, size) / 2 * (not returns)
+        modelled = soft_log(values, np.repeat(knee, np.diff(table.starts), 0)) if log else values
 
         def or_typical(measured: np.ndarray, unit: np.ndarray | float) -> np.ndarray:
             relative = measured / unit
@@ -78,7 +111,8 @@ class Scales:
         noise = np.fmin(_mean(np.abs(steps), table), np.where(seasonal > 0, seasonal, np.nan))
         mase = _mean(np.abs(_changes(values, table, season)), table) if log else seasonal
         return cls(
-            centre=np.log(mean) if log else mean,
+            knee=knee,
+            centre=soft_log(mean, knee) if log else mean,
             spread=spread,
             noise=or_typical(noise / spread, 1.0),
             deviation=or_typical(_deviation(values, table), size) if log or returns else spread,

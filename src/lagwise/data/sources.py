@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import fields
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from lagwise.core.build import Settings, build
 from lagwise.core.table import Layout, Table
 from lagwise.data.reading import read, read_text
 
-Source = str | Path | pd.DataFrame
+Source: TypeAlias = str | Path | pd.DataFrame
 _COLUMN_LISTS = ("time", "target", "past", "future", "static", "categorical")
 
 

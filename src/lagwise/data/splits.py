@@ -1,7 +1,7 @@
 """Cutting a table in time into training, validation and test rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ class Split:
         return cls((start, val), (val, test), (test, end))
 
 
-def rows_before(table: Table, instant: np.ndarray) -> np.ndarray:
+def rows_before(table: Table, instant: np.ndarray | np.generic) -> np.ndarray:
     """For each series, its first row at or after `instant` (one for all, or one for each)."""
     lengths = np.diff(table.starts)
     limit = np.repeat(instant, lengths) if np.ndim(instant) else instant
@@ -136,7 +136,7 @@ def _at_dates(table: Table, spec: Sequence[Any]) -> Split:
         raise LagwiseError(f"data.split must be {FORMS}; got {spec}.") from error
     if val > test:
         raise LagwiseError(f"In data.split={spec}, validation must not begin after test.")
-    local = Table(**vars(table) | {"offsets": None})
+    local = replace(table, offsets=None)
     return Split.at(
         table.starts[:-1], rows_before(local, val), rows_before(local, test), table.ends
     )

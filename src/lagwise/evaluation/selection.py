@@ -3,15 +3,14 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from torch import Tensor
 
 from lagwise.data.panel import Panel
 from lagwise.data.splits import Span, Split
 from lagwise.data.tape import Part, thin
-from lagwise.evaluation.backtest import RIVALS, point_scores
 from lagwise.models import ridge
 from lagwise.models.baselines import Mean, Repeat, Simple
 from lagwise.models.forecasters import Rolled
+from lagwise.models.smoothing import Blend, Smoothing, smoothing_reach
 from lagwise.models.stepper import Baseline
 
 LONGEST = 720
@@ -25,11 +24,9 @@ class Choices:
     lookback: int
     trials: list[ridge.Trial]  # those that the linear forecast averages
     curve: dict[int, float]  # the least validation error at each τ
-    ranking: list[str]  # the simple forecasts, best first
-
-    @property
-    def against(self) -> str:
-        return next(name for name in self.ranking if name in RIVALS)
+    simple: dict[str, Simple]
+    base: str  # the best of those
+    error: float  # and its error
 
 
 def lookbacks(train: Span, season: int, fixed: int | None) -> list[int]:
@@ -57,60 +54,84 @@ def held_out(panel: Panel, split: Split, horizon: int) -> list[tuple[Span, Part]
     return pairs
 
 
+def _weights(pairs: list[tuple[Span, Part]]) -> list[int]:
+    return [int(held.usable.sum()) + 1 for _, held in pairs]
+
+
 def _trials(
-    panel: Panel, split: Split, lengths: list[int], horizon: int, power: int
+    panel: Panel, pairs: list[tuple[Span, Part]], lengths: list[int], horizon: int, power: int
 ) -> list[ridge.Trial]:
     """Every ridge, best first."""
-    searches, weights = [], []
-    for fitting, held in held_out(panel, split, horizon):
+    searches = []
+    for fitting, held in pairs:
         parts = {n: panel.training(fitting, n) for n in lengths}
         revert = not panel.encoding.returns
         searches.append(ridge.search(panel.tape, parts, held, horizon, power, revert))
-        weights.append(int(held.usable.sum()) + 1)
-    errors = np.average([[trial.error for trial in each] for each in searches], 0, weights)
+    errors = np.average([[trial.error for trial in each] for each in searches], 0, _weights(pairs))
     trials = (replace(t, error=float(e)) for t, e in zip(searches[0], errors, strict=True))
     return sorted(trials, key=lambda trial: trial.error)
 
 
 def simple_forecasts(
-    panel: Panel, train: Span, choices: Choices, horizon: int
+    panel: Panel, train: Span, trials: list[ridge.Trial], horizon: int
 ) -> dict[str, Simple]:
-    trials = choices.trials
     parts = {trial.lookback: panel.training(train, trial.lookback) for trial in trials}
+    season = panel.table.layout.season or 1
+    linear = ridge.fit(panel.tape, parts, trials, horizon)
+    smoothing = Smoothing(smoothing_reach(season), horizon, season)
     return {
         "naive": Repeat(1, horizon),
-        "seasonal_naive": Repeat(panel.table.layout.season or 1, horizon),
+        "seasonal_naive": Repeat(season, horizon),
         "mean": Mean(1, horizon, panel.encoding.mean),
-        "linear": ridge.fit(panel.tape, parts, trials, horizon),
+        "linear": linear,
+        "smoothing": smoothing,
+        "blend": Blend.of(linear, smoothing),
     }
 
 
 def choose(
     panel: Panel, split: Split, horizon: int, block: int, fixed: int | None, power: int
-) -> tuple[Choices, dict[str, Simple]]:
+) -> Choices:
     """`power` is 2 to choose by squared errors, and 1 by absolute ones."""
     season = panel.table.layout.season or 1
-    lengths = lookbacks(split.train, season, fixed)
-    trials = _trials(panel, split, lengths, horizon, power)
+    lengths, pairs = lookbacks(split.train, season, fixed), held_out(panel, split, horizon)
+    trials = _trials(panel, pairs, lengths, horizon, power)
     curve = {n: min(t.error for t in trials if t.lookback == n) for n in lengths}
     roomy = [n for n in lengths if n >= min(max(SHORTEST, season), max(lengths))]
     lookback = fixed or min(roomy, key=curve.__getitem__)
     near = [t for t in trials if t.lookback <= lookback and t.error <= 1.1 * trials[0].error]
     trials = near[:AVERAGED] or [next(t for t in trials if t.lookback <= lookback)]
-    choices = Choices(lookback, trials, curve, [])
-    simple = simple_forecasts(panel, split.train, choices, horizon)
 
-    origins = panel.origins(split.val, horizon)
-    if not len(origins):
-        origins = panel.training(split.train, lookback, horizon).origins
-    origins = thin(origins, max(64, 2**19 // horizon))
-    errors = {name: _error(panel, origins, Baseline(s, block), power) for name, s in simple.items()}
-    return replace(choices, ranking=sorted(errors, key=errors.__getitem__)), simple
+    simple, errors = simple_forecasts(panel, split.train, trials, horizon), []
+    for fitting, held in pairs:
+        own = (
+            simple if fitting is split.train else simple_forecasts(panel, fitting, trials, horizon)
+        )
+        errors.append([_error(panel, held, Baseline(s, block), power) for s in own.values()])
+    pooled = dict(zip(simple, np.average(errors, 0, _weights(pairs)), strict=True))
+    # With few horizons to choose on, the winner is mostly lucky, and smoothing is the safer bet.
+    doubt = 1.04 + 0.5 * (horizon / sum(_weights(pairs))) ** 0.5
+    favour = {"smoothing": doubt, "blend": doubt**0.5}
+    if panel.encoding.returns:  # its drift and trend are what prices lack
+        favour = dict.fromkeys(favour, 1e-9)
+    ranked = {name: round(error / favour.get(name, 1), 12) for name, error in pooled.items()}
+    base = min(ranked, key=ranked.__getitem__)
+    return Choices(lookback, trials, curve, simple, base, ranked[base])
 
 
-def _error(panel: Panel, origins: Tensor, baseline: Baseline, power: int) -> float:
-    centre = Rolled(baseline)(panel.tape, origins, baseline.simple.steps).centre
-    error = point_scores(panel, origins, centre)[0].get(
-        "scaled_mse" if power == 2 else "scaled_mae"
+def _error(panel: Panel, held: Part, baseline: Baseline, power: int) -> float:
+    """The geometric mean of the series' errors, which no wild series can sway. They are taken in
+    the file's units, so that logarithms and plain values can be compared.
+    """
+    horizon = baseline.simple.steps
+    origins = thin(held.origins, max(64, min(8192, 2**19 // horizon) // panel.channels))
+    labels, usable = panel.tape.labels(origins, horizon, held.usable)
+    centre = Rolled(baseline)(panel.tape, origins, horizon).centre
+    errors = (panel.restore(centre, origins) - panel.restore(labels, origins)).abs()
+    errors = (errors / panel.lookup(panel.encoding.scales.deviation, origins)).pow(power)
+    track = panel.tape.track(origins)
+    total, count = (
+        track.bincount(x.sum((1, 2))) for x in (errors.where(usable, 0), usable.double())
     )
-    return np.inf if error is None or np.isnan(error) else round(error, 12)
+    logs = (total / count).nan_to_num(1e300).add(1e-12).log()
+    return float(((logs * count).sum() / count.sum().clamp_min(1) / power).exp())

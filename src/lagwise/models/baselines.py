@@ -52,11 +52,3 @@ class Linear(Simple):
         with torch.autocast(lags.device.type, enabled=False):
             moved = (lags - last).float() @ self.weight[:, :steps]
         return torch.addcmul(self.bias[:steps], last, self.carry[:steps]) + moved
-
-
-SIMPLE: dict[str, type[Simple]] = {
-    "naive": Repeat,
-    "seasonal_naive": Repeat,
-    "mean": Mean,
-    "linear": Linear,
-}

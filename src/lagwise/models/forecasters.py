@@ -40,7 +40,7 @@ class Rolled:
         paths = PATHS if rolls and self._spreads else 1
         for stop in predictions(model, tape, origins, states=rolls, paths=paths):
             for target, part in zip(whole, self.finish(tape, origins, stop, horizon), strict=False):
-                target[stop.index.cpu()] = part.cpu()  # type: ignore[union-attr]
+                target[stop.places.cpu()] = part.cpu()  # type: ignore[union-attr]
         return Forecast(*whole)
 
     def finish(self, tape: Tape, origins: Tensor, stop: Stop, horizon: int) -> Forecast:
@@ -49,7 +49,7 @@ class Rolled:
         if horizon <= model.block:
             parts = model.objective.summary(stop.prediction)
             return Forecast(*(part[:, 0, :horizon] for part in parts if part is not None))
-        window = tape.window(origins[stop.index], model.reach, horizon + model.block)
+        window = tape.window(origins[stop.places], model.reach, horizon + model.block)
         return roll_forecast(model, window, stop.prediction, stop.state, horizon, self._spreads)
 
 

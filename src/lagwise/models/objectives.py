@@ -23,6 +23,10 @@ class Objective(nn.Module, ABC):
     @abstractmethod
     def summary(self, prediction: Prediction) -> Forecast: ...
 
+    def improved(self, loss: float, share: float) -> float:
+        """What a loss would be if the errors were smaller by `share`."""
+        return loss + math.log1p(-share)
+
 
 class Point(Objective):
     """The mean (`power=2`) or the median (`power=1`)."""
@@ -39,6 +43,9 @@ class Point(Objective):
     def summary(self, prediction: Prediction) -> Forecast:
         raw, anchor, unit = prediction
         return Forecast(anchor + raw.squeeze(-1) * unit)
+
+    def improved(self, loss: float, share: float) -> float:
+        return loss * (1 - share) ** self.power
 
 
 class Distribution(Objective):
@@ -142,6 +149,9 @@ class Quantile(Distribution):
 
     def score(self, raw: Tensor, x: Tensor, unit: Tensor) -> Tensor:
         return pinball(x[..., None] - self.quantiles(raw), self.levels).mean(-1) * unit
+
+    def improved(self, loss: float, share: float) -> float:
+        return loss * (1 - share)
 
     def deciles(self, raw: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         low, median, high = self.quantiles(raw)[..., 1::2].unbind(-1)

@@ -17,7 +17,7 @@ CHUNK = 256  # the most rows of a track that one call reads
 class Stop(NamedTuple):
     """A batch of origins, with the first block predicted from each."""
 
-    index: Tensor  # into the origins that were asked for
+    places: Tensor  # in the origins that were asked for
     prediction: Prediction  # for one origin each
     state: State | None
 
@@ -83,7 +83,7 @@ def _rebatched(stops: Iterator[Stop], size: int) -> Iterator[Stop]:
     count = 0
     for stop in stops:
         waiting.append(stop)
-        if (count := count + len(stop.index)) >= size:
+        if (count := count + len(stop.places)) >= size:
             yield joined()
             waiting, count = [], 0
     if waiting:

@@ -18,14 +18,23 @@ from lagwise.data.panel import Encoding
 from lagwise.data.scales import Scales
 from lagwise.data.text import Vocabulary
 from lagwise.evaluation.calibration import Calibration
-from lagwise.models.baselines import SIMPLE, Simple
+from lagwise.models.baselines import Linear, Mean, Repeat, Simple
 from lagwise.models.forecasters import Ensemble, Forecaster
 from lagwise.models.markov import Level, Markov
 from lagwise.models.network import Blueprint, Network
+from lagwise.models.smoothing import Blend, Smoothing
 from lagwise.models.stepper import Baseline, Stepper
 from lagwise.runs.folder import FORMAT, MODEL, check_trust, read_json, write_json
 
 TENSORS = "model.safetensors"
+SIMPLE: dict[str, type[Simple]] = {
+    "naive": Repeat,
+    "seasonal_naive": Repeat,
+    "mean": Mean,
+    "linear": Linear,
+    "smoothing": Smoothing,
+    "blend": Blend,
+}
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,8 @@ class Fitted:
         return Ensemble(self.steppers)
 
     def reach(self, horizon: int) -> int:
-        return max(horizon, *(part.reach for part in [*self.steppers, *self.simple.values()])) + 1
+        reaches = [s.reach for s in self.steppers] + [s.reach for s in self.simple.values()]
+        return max(horizon, *reaches) + 1
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from lagwise.data.tape import Part, Tape
 from lagwise.models.network import Network
 from lagwise.training.datamodule import Windows
 from lagwise.training.fit import Recipe, fit
+from lagwise.training.threads import threads_for
 
 SHARED_KEYS = {
     "name",
@@ -66,5 +67,6 @@ class Job:
             trainer, settings["optimizer"], settings["schedule"], budget, settings["patience"], seed
         )
         label = f"Training {name}" if self.shows_progress else None
-        self.trainings[name] = fit(network, windows, recipe, self.folder, name, label)
+        with threads_for(windows.work):
+            self.trainings[name] = fit(network, windows, recipe, self.folder, name, label)
         return self.trainings[name]

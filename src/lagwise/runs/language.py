@@ -88,7 +88,8 @@ def score(fitted: FittedText, prompt: str, continuation: str | None) -> Score:
             )
         )
 
-    codes, found = vocabulary.encode(continuation), []
+    codes = vocabulary.encode(continuation)
+    found: list[float] = []
 
     def follow(prediction: Prediction) -> Tensor:
         code = int(codes[len(found)])

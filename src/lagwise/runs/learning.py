@@ -12,16 +12,18 @@ from lagwise.core.build import Settings
 from lagwise.core.errors import LagwiseError
 from lagwise.core.table import Table
 from lagwise.data.panel import Encoding, Panel
+from lagwise.data.scales import suits_logs
 from lagwise.data.splits import Span, Split
 from lagwise.data.tape import Part, thin
-from lagwise.evaluation.backtest import forecast_all, overlap_of, point_scores
+from lagwise.evaluation.backtest import RIVALS, forecast_all, overlap_of, point_scores
 from lagwise.evaluation.calibration import Calibration
 from lagwise.evaluation.selection import Choices, choose, lookbacks, simple_forecasts
 from lagwise.evaluation.significance import stretches
 from lagwise.evaluation.yardsticks import naive_errors
 from lagwise.models.baselines import Simple
-from lagwise.models.forecasters import Ensemble, Rolled
+from lagwise.models.forecasters import Ensemble, Forecaster, Rolled
 from lagwise.models.network import Blueprint, Network
+from lagwise.models.smoothing import smoothing_reach
 from lagwise.models.stepper import Baseline
 from lagwise.runs.fitted import Fitted
 from lagwise.runs.job import Job, head_of
@@ -32,6 +34,7 @@ class Learned:
     fitted: Fitted
     panel: Panel
     choices: Choices
+    against: str  # the rival that the verdict is about
     val: dict[str, dict[str, float]]  # the errors of "model", and of each simple forecast
     val_losses: dict[str, Any]  # over time, by which a leaderboard tells models apart
     records: list[dict[str, Any]]  # of each network's training
@@ -79,7 +82,7 @@ def _panel(table: Table, train: Span, settings: Settings, log: bool) -> Panel:
             f"are {rows} of {int((table.ends - table.starts[:-1]).max())} in all. "
             "Shorten it, or set data.lookback=auto."
         )
-    reach = max(longest, table.layout.season or 1, data["horizon"]) + 1
+    reach = max(longest, smoothing_reach(table.layout.season or 1), data["horizon"]) + 1
     return Panel(table, encoding, reach + 3 * model["bptt"] * _stateful(settings))
 
 
@@ -140,19 +143,38 @@ def _last_times(table: Table, ends: np.ndarray) -> np.ndarray:
     return np.where(some, times, times[some].max())
 
 
+def _prepare(table: Table, split: Split, settings: Settings, block: int) -> tuple[Panel, Choices]:
+    """With data.log=auto, logarithms are tried where the training rows suggest them."""
+    data, logs = settings["data"], [settings["data"]["log"]]
+    if data["returns"]:
+        logs = [bool(data["log"]) and not (table.values <= 0).any()]
+    elif data["log"] == "auto":
+        logs = [False, True] if suits_logs(table, split.train) else [False]
+    fixed = None if data["lookback"] == "auto" else data["lookback"]
+    power = settings["objective"].get("power", 2)
+    panels = (_panel(table, split.train, settings, log) for log in logs)
+    tried = ((p, choose(p, split, data["horizon"], block, fixed, power)) for p in panels)
+    return min(tried, key=lambda pair: pair[1].error)
+
+
+def _validate(
+    panel: Panel, origins: Tensor, forecasters: dict[str, Forecaster], horizon: int
+) -> tuple[dict[str, dict[str, float]], dict[str, np.ndarray]]:
+    """Each forecaster's errors, and its loss at each origin."""
+    scores, losses = {}, {}
+    for name, forecaster in forecasters.items():
+        centre = forecaster(panel.tape, origins, horizon).centre
+        scores[name], losses[name] = point_scores(panel, origins, centre)
+    return scores, losses
+
+
 def learn(job: Job, table: Table, split: Split, stage: str = "") -> Learned:
     settings = job.settings
     data, model, horizon = settings["data"], settings["model"], settings["data"]["horizon"]
     block = horizon if model["block"] == "auto" else model["block"]
-    log = data["log"] and not (table.values <= 0).any()
-    panel = _panel(table, split.train, settings, log)
-    fixed = None if data["lookback"] == "auto" else data["lookback"]
-    choices, simple = choose(
-        panel, split, horizon, block, fixed, settings["objective"].get("power", 2)
-    )
-    base = model.get("baseline") or (
-        choices.ranking[0] if model["base"] == "auto" else model["base"]
-    )
+    panel, choices = _prepare(table, split, settings, block)
+    base = model.get("baseline") or (choices.base if model["base"] == "auto" else model["base"])
+    simple = {n: s for n, s in choices.simple.items() if n in (*RIVALS, "linear", base)}
 
     val = panel.part(split.val, horizon)
     val = replace(val, origins=at_origin_time(panel, val.origins, data["origin_time"]))
@@ -169,14 +191,14 @@ def learn(job: Job, table: Table, split: Split, stage: str = "") -> Learned:
 
     forecaster = Ensemble(networks or [Baseline(simple[base], block)])
     forecast = forecast_all(forecaster, panel, val.origins, horizon)
-    scores, losses = {}, {}
-    for name, each in ({"model": None} | simple).items():
-        made = (
-            forecast
-            if each is None
-            else Rolled(Baseline(each, block))(panel.tape, val.origins, horizon)
-        )
-        scores[name], losses[name] = point_scores(panel, val.origins, made.centre)
+    baselines: dict[str, Forecaster] = {n: Rolled(Baseline(s, block)) for n, s in simple.items()}
+    scores, losses = _validate(panel, val.origins, baselines, horizon)
+    scores["model"], losses["model"] = point_scores(panel, val.origins, forecast.centre)
+    contested = losses
+    if not len(val.origins):
+        origins = thin(panel.training(split.train, choices.lookback, horizon).origins, 8192)
+        contested = _validate(panel, origins, baselines, horizon)[1]
+    against = min(RIVALS, key=lambda name: contested[name].sum().round(9))
     over_time = stretches(
         losses, panel.clock(val.origins, split.val[0]), overlap_of(val.origins, horizon)
     )
@@ -191,7 +213,7 @@ def learn(job: Job, table: Table, split: Split, stage: str = "") -> Learned:
         naive_errors=naive_errors(panel, val.origins, horizon),
         seen=_last_times(table, split.val[1]),
     )
-    return Learned(fitted, panel, choices, scores, over_time, records)
+    return Learned(fitted, panel, choices, against, scores, over_time, records)
 
 
 def refit(job: Job, learned: Learned, calibration: Calibration) -> Fitted:
@@ -200,7 +222,10 @@ def refit(job: Job, learned: Learned, calibration: Calibration) -> Fitted:
     everything = table.starts[:-1], table.ends
     panel = _panel(table, everything, settings, old.encoding.log)
     panel = Panel(table, replace(panel.encoding, codings=old.encoding.codings), panel.reach)
-    simple = simple_forecasts(panel, everything, learned.choices, settings["data"]["horizon"])
+    simple = simple_forecasts(
+        panel, everything, learned.choices.trials, settings["data"]["horizon"]
+    )
+    simple = {name: simple[name] for name in old.simple}
     networks = []
     for member, (tested, record) in enumerate(zip(old.networks, learned.records, strict=True)):
         train = panel.training(everything, tested.blueprint.lookback)

@@ -114,7 +114,7 @@ def run_numbers(job: Job, table: Table, splits: list[Split]) -> Results | None:
             fitted, panel, calibration = learned.fitted, learned.panel, learned.fitted.calibration
             seconds["fit"] += (trained := perf_counter()) - started
             if number == 1:  # later folds validate on rows that this one is tested on
-                against, val, val_losses = learned.choices.against, learned.val, learned.val_losses
+                against, val, val_losses = learned.against, learned.val, learned.val_losses
             origins = scored_origins(panel, test, data)
             origins = origins[torch.isin(origins, panel.origins(split.test, 1))]
             if len(origins) and files.writes():
@@ -130,10 +130,12 @@ def run_numbers(job: Job, table: Table, splits: list[Split]) -> Results | None:
         return None
 
     notes = []
-    if data["log"] is True and not fitted.encoding.log:
+    if data["returns"] and data["log"] and not fitted.encoding.log:
         notes.append(
             "Some values are zero or less, so differences are modelled in place of returns."
         )
+    if fitted.encoding.log and not data["returns"]:
+        notes.append("Logarithms are modelled, and reported in the file's units (data.log).")
     model = _model_facts(learned, settings)
     metrics = {"val": val["model"]} | UNTESTED | {"model": model}
     if backtest.clock:

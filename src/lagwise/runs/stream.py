@@ -54,8 +54,8 @@ class Stream:
                 table.layout.past
             )
             raise LagwiseError(f"Give a value for {', '.join(table.layout.target)}{covariates}.")
-        if panel.encoding.log and (values <= 0).any():
-            raise LagwiseError("This run models logarithms, and needs values above zero.")
+        if panel.encoding.log and panel.encoding.returns and (values <= 0).any():
+            raise LagwiseError("This run models log returns, and needs values above zero.")
 
         scaled = torch.from_numpy(panel.per_track(panel.encoding.scale(values, np.ones(1, int))))
         before, self._origins, self._end = self._origins, self._origins + 1, self._end + 1
@@ -70,7 +70,7 @@ class Stream:
             tape.past[row] = torch.where(new.isnan(), tape.past[row - 1], new)
         self._stops = [
             Stop(
-                stop.index,
+                stop.places,
                 *member(tape.window(self._origins, member.reach, member.block), stop.state),
             )
             for member, stop in zip(self._members, self._stops, strict=True)

@@ -67,6 +67,8 @@ class Windows(L.LightningDataModule):
         self.span = bptt if self.stateful else blueprint.lookback if blueprint.vocabulary else 1
         self.items = self._chunks(train)
         self.batch_size = min(batch_size, len(self.items))
+        positions = self.span if self.stateful else -(-blueprint.lookback // blueprint.patch)
+        self.work = self.batch_size * positions * sum(p.numel() for p in network.parameters())
         self.epoch_steps = self.pass_steps(1)
         self.rank, self.world = 0, 1
 

@@ -12,6 +12,8 @@ from lagwise.core.window import State
 from lagwise.models.network import Network
 from lagwise.training.datamodule import Batch
 
+LUCKY_ROWS = 6
+
 
 class Autoregression(L.LightningModule):
     def __init__(
@@ -57,6 +59,13 @@ class Autoregression(L.LightningModule):
     def validation_loss(self) -> float:
         total, count = torch.stack(self.held_out).sum(0)
         return self.trainer.strategy.broadcast(float(total / count.clamp_min(1)))
+
+    def to_beat(self, base_loss: float) -> float:
+        """On a few validation rows, some step would beat the base by luck alone."""
+        if self.network.base is None:
+            return base_loss
+        rows = int(self.trainer.datamodule.val.usable.sum())  # type: ignore[attr-defined]
+        return self.network.objective.improved(base_loss, min(0.5, LUCKY_ROWS / rows))
 
     def configure_gradient_clipping(
         self,
