@@ -2,11 +2,15 @@
 
 from typing import Any
 
+import pandas as pd
+
 NAMES = {
     "mean": "the training mean",
     "naive": "repeating the last value",
     "seasonal_naive": "repeating the last season",
     "linear": "a ridge regression",
+    "smoothing": "exponential smoothing",
+    "blend": "the mean of a ridge regression and exponential smoothing",
     "markov": "the n-gram model",
     "constant_width": "the last value in a band of constant width",
 }
@@ -81,4 +85,25 @@ def findings(metrics: dict[str, Any], prices: bool = False) -> list[str]:
     if verdict := metrics.get("distribution_verdict"):
         sentence = verdict_sentence(verdict, prices)
         lines.append(f"As a distribution: {sentence[0].lower()}{sentence[1:]}")
+    return lines
+
+
+def sweep_findings(rows: pd.DataFrame, names: list[str]) -> list[str]:
+    """Who won one group of a leaderboard, whether the win is real, and what its network did."""
+    if rows["rank"].isna().all():
+        finished = rows["runs"].any()
+        return ["No ranking: there is no validation part." if finished else "No run finished."]
+    best, lines = rows.iloc[0], [f"Best on validation: {names[0]}."]
+    ties = rows["tied_with_best"].fillna(False)
+    if tied := [name for name, tie in zip(names[1:], ties[1:], strict=True) if tie]:
+        more = f" and {len(tied) - 5} more" * (len(tied) > 5)
+        lines.append(f"It cannot be told from {', '.join(tied[:5])}{more}.")
+    elif len(names) > 1:
+        lines.append("Its lead over each of the others is more than chance.")
+    if not pd.isna(gain := best["network_gain"]):
+        lines.append(
+            f"Its network added nothing to its base, {best['base']}."
+            if gain < 0.0005
+            else f"Its network removed {gain:.1%} of the squared error of its base, {best['base']}."
+        )
     return lines
