@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import hydra
+import yaml
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
 from hydra.errors import HydraException, MissingConfigException
@@ -20,7 +21,13 @@ from lagwise.runs.overrides import quoted
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 CONF = _PACKAGE / "conf" if (_PACKAGE / "conf").is_dir() else _PACKAGE.parents[1] / "conf"
-EXTRAS = ("joblib", "optuna", "submitit")
+EXTRAS = {
+    "hydra/launcher/joblib": "joblib",
+    "hydra/launcher/submitit_local": "submitit",
+    "hydra/launcher/submitit_slurm": "submitit",
+    "hydra/sweeper/optuna": "optuna",
+}
+WITH_GROUPS = ("config", "inspect")  # the commands that take model=, data= and so on
 
 
 def own_configs() -> list[str]:
@@ -50,8 +57,8 @@ def compose(overrides: Sequence[str], name: str = "config") -> Settings:
     context = (
         nullcontext() if running else hydra.initialize_config_dir(str(CONF), version_base="1.3")
     )
-    with explained(overrides, name), context:
-        own = own_configs() if name == "config" else []
+    with explained(name), context:
+        own = own_configs() if name in WITH_GROUPS else []
         config = hydra.compose(name, [*overrides, *own], return_hydra_config=True)
         outer = HydraConfig.instance().cfg
         HydraConfig.instance().set_config(config)
@@ -74,39 +81,50 @@ def flattened(settings: Settings, prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def _keys_of(file: Path, prefix: str = "") -> Iterator[str]:
+    yield from flattened(yaml.safe_load(file.read_text("utf-8")) or {}, prefix)
+
+
 def _known_keys(name: str) -> Iterator[str]:
-    yield from flattened(OmegaConf.to_container(OmegaConf.load(CONF / f"{name}.yaml")))  # type: ignore[arg-type]
-    for file in CONF.glob("*/*.yaml") if name == "config" else ():
-        prefix = "" if "_global_" in file.read_text("utf-8") else f"{file.parent.name}."
-        yield file.parent.name
-        yield from flattened(OmegaConf.to_container(OmegaConf.load(file)), prefix)  # type: ignore[arg-type]
+    yield from _keys_of(CONF / f"{name}.yaml")
+    if name in WITH_GROUPS:
+        yield from _keys_of(CONF / "config.yaml")
+        for file in CONF.glob("*/*.yaml"):
+            group = file.parent.name
+            yield group
+            yield from _keys_of(file, "" if "_global_" in file.read_text("utf-8") else f"{group}.")
+
+
+def _missing(error: MissingConfigException) -> str:
+    group, _, option = (error.missing_cfg_file or "").rpartition("/")
+    if extra := EXTRAS.get(f"{group}/{option}"):
+        return f'{option} needs the {extra} extra. In the checkout: pip install ".[{extra}]"'
+    return f"There is no {group}={option}. {suggest(option, error.options or [])}"
+
+
+def _refused(error: Exception, name: str) -> str:
+    if unknown := re.match(r"Could not override '([^']+)'", str(error)):
+        key, known = unknown[1], set(_known_keys(name)) - {"defaults"}
+        if key in known:
+            return f"{key} is not a setting of the chosen {key.split('.')[0]}."
+        return f"There is no setting {key}. {suggest(key, sorted(known))}"
+    if several := re.match(r"Ambiguous value for argument '(.+)'", str(error)):
+        sweep = "For a sweep, add -m; for" if name == "config" else "For"
+        return f"{several[1]} gives several values. {sweep} a list, put them in [brackets]."
+    if "INTERVAL_SWEEP" in str(error):
+        return "A grid cannot sweep an interval. List its values, or add search=default."
+    lines = [line.strip() for line in str(error).splitlines() if not line.startswith("See http")]
+    culprit = getattr(error, "override", None)
+    where = f"Cannot read {culprit}; settings are written key=value. " if culprit else ""
+    return where + " ".join(lines[:3])
 
 
 @contextmanager
-def explained(overrides: Sequence[str], name: str = "config") -> Iterator[None]:
+def explained(name: str = "config") -> Iterator[None]:
     """Say what Hydra's complaint means."""
     try:
         yield
     except MissingConfigException as error:
-        group, _, option = (error.missing_cfg_file or "").rpartition("/")
-        if extra := next((e for e in EXTRAS if group.startswith("hydra") and e in option), None):
-            raise LagwiseError(
-                f'{option} needs an extra. In the checkout: pip install ".[{extra}]"'
-            ) from error
-        raise LagwiseError(
-            f"There is no {group}={option}. {suggest(option, error.options or [])}"
-        ) from error
-    except (HydraException, OmegaConfBaseException) as error:
-        if unknown := re.match(r"Could not override '([^']+)'", str(error)):
-            key, known = unknown[1], set(_known_keys(name)) - {"defaults"}
-            if key in known:
-                raise LagwiseError(
-                    f"{key} is not a setting of the chosen {key.split('.')[0]}."
-                ) from error
-            raise LagwiseError(
-                f"There is no setting {key}. {suggest(key, sorted(known))}"
-            ) from error
-        lines = [line for line in str(error).splitlines() if not line.startswith("See http")]
-        culprit = getattr(error, "override", None)
-        where = f"Cannot read {culprit}; settings are written key=value. " if culprit else ""
-        raise LagwiseError(where + " ".join(line.strip() for line in lines[:3])) from error
+        raise LagwiseError(_missing(error)) from error
+    except (HydraException, OmegaConfBaseException, yaml.YAMLError) as error:
+        raise LagwiseError(_refused(error, name)) from error

@@ -5,7 +5,10 @@ import math
 import os
 import platform
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -26,7 +29,8 @@ RECORD = "run.json"
 MODEL = "model.json"
 FAILURE = "failed.json"
 SWEEP = "sweep.json"
-_OURS = (CONFIG, METRICS, RECORD, MODEL, SWEEP, "forecast.csv", "backtest.parquet", "report.html")
+_RESULTS = ("checkpoints", "forecast.csv", "backtest.parquet", "report.html")
+_OURS = (CONFIG, METRICS, RECORD, MODEL, SWEEP, *_RESULTS)
 
 
 def writes() -> bool:
@@ -46,11 +50,42 @@ def refuse_if_used(folder: Path) -> None:
         )
 
 
-def claim(folder: Path, settings: Settings) -> None:
+def reserve(folder: Path, name: str) -> None:
+    """Of two commands that want one folder at the same moment, one fails."""
     refuse_if_used(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    with (folder / CONFIG).open("x", encoding="utf-8") as file:  # of two at once, one fails
-        yaml.safe_dump(settings, file, allow_unicode=True, sort_keys=False)
+    (folder / name).touch(exist_ok=False)
+
+
+def claim(folder: Path, settings: Settings) -> None:
+    reserve(folder, CONFIG)
+    with atomic(folder / CONFIG) as draft:
+        draft.write_text(yaml.safe_dump(settings, allow_unicode=True, sort_keys=False), "utf-8")
+
+
+def begun(folder: Path) -> bool:
+    """Whether the folder holds a run's settings, and not merely the place reserved for them."""
+    return (folder / CONFIG).is_file() and (folder / CONFIG).stat().st_size > 0
+
+
+def clear_remains(folder: Path) -> None:
+    """Remove what a failure or a kill left behind, before the run goes on."""
+    if writes():
+        reserved = [] if begun(folder) else [folder / CONFIG]
+        for path in (folder / FAILURE, *reserved, *folder.rglob(".partial-*")):
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def removed_if_empty(folder: Path) -> Iterator[None]:
+    """A mistake leaves no folders behind."""
+    new = [each for each in (folder, *folder.parents) if not each.exists()]
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            for each in new:
+                each.rmdir()
 
 
 def read_yaml(path: Path) -> Settings:
@@ -62,9 +97,12 @@ def read_yaml(path: Path) -> Settings:
 
 
 def read_settings(folder: Path) -> Settings:
-    if not (folder / CONFIG).is_file():
+    if not begun(folder):
         raise LagwiseError(f"{folder} is not a run folder: it has no {CONFIG}.")
-    return read_yaml(folder / CONFIG)
+    settings = read_yaml(folder / CONFIG)
+    if not isinstance(settings, dict) or not {"data", "model", "overrides"} <= settings.keys():
+        raise LagwiseError(f"{folder} is not a run folder: its {CONFIG} is not a run's.")
+    return settings
 
 
 def strict(value: Any) -> Any:
@@ -97,9 +135,13 @@ def provenance() -> dict[str, Any]:
         commit = git.stdout.strip()
     except (OSError, subprocess.CalledProcessError):
         commit = None
+    return {"format": FORMAT, "versions": _versions(), "commit": commit}
+
+
+@cache
+def _versions() -> dict[str, str]:
     packages = ("lagwise", "torch", "lightning", "hydra-core", "pandas", "numpy")
-    versions = {"python": platform.python_version()} | {name: version(name) for name in packages}
-    return {"format": FORMAT, "versions": versions, "commit": commit}
+    return {"python": platform.python_version()} | {name: version(name) for name in packages}
 
 
 def newest_run() -> Path:
@@ -117,13 +159,14 @@ def check_trust(settings: Settings, trust: bool) -> None:
         for item in value if isinstance(value, list) else [value]:
             if isinstance(item, dict):
                 check_trust(item, trust)
-        if key in ("_target_", "generator") and not trust and value not in _shipped_targets():
+        if key in ("_target_", "generator") and not trust and str(value) not in _shipped_targets():
             raise LagwiseError(
                 f"This run uses {value}, which is not part of lagwise. Opening the run would "
                 "import it; if you trust that code, add trust=true."
             )
 
 
+@cache
 def _shipped_targets() -> set[str]:
     groups = ("model", "objective", "optimizer", "schedule", "data")
     files = (read_yaml(f) for g in groups for f in (CONF / g).glob("*.yaml"))

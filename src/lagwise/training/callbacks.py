@@ -14,6 +14,28 @@ from safetensors.torch import save_file
 from lagwise.core.errors import LagwiseError
 from lagwise.core.files import atomic
 
+BLOWN_UP = 1e4  # times the untrained network's validation loss
+
+
+def _diverged(trainer: L.Trainer, loss: float) -> LagwiseError:
+    return LagwiseError(
+        f"Training diverged: the loss is {loss:.3g} by step {trainer.global_step}. "
+        "Lower optimizer.lr."
+    )
+
+
+class Budget(L.Callback):
+    """Stops after so many steps. Lightning's own `max_steps` leaves a short last epoch unvalidated,
+    and under it a resumed training does not go on as one left alone would.
+    """
+
+    def __init__(self, steps: int) -> None:
+        self.steps = steps
+
+    def on_train_batch_end(self, trainer: L.Trainer, *_: Any, **__: Any) -> None:
+        if trainer.global_step >= self.steps:
+            trainer.should_stop = True
+
 
 class KeepBest(L.Callback):
     """Step 0 is a candidate too: there the network is its base, which training may never beat.
@@ -36,7 +58,7 @@ class KeepBest(L.Callback):
     def on_validation_epoch_end(self, trainer: L.Trainer, module: Any) -> None:
         loss = module.validation_loss()
         if loss < self.kept["loss"]:
-            self.kept["loss"] = loss
+            self.kept["loss"] = loss if trainer.global_step else module.to_beat(loss)
             self._keep(trainer, module)
         else:
             self.kept["waited"] += 1
@@ -45,10 +67,7 @@ class KeepBest(L.Callback):
     def on_train_epoch_end(self, trainer: L.Trainer, module: Any) -> None:
         loss = float(trainer.strategy.reduce(torch.stack(module.losses).mean()))
         if not math.isfinite(loss):
-            raise LagwiseError(
-                f"Training diverged: the loss is {loss} by step {trainer.global_step}. "
-                "Lower optimizer.lr."
-            )
+            raise _diverged(trainer, loss)
         self._record(trainer, "train", loss)
         if not trainer.enable_validation:
             self._keep(trainer, module)
@@ -61,6 +80,14 @@ class KeepBest(L.Callback):
         )
         for logger in trainer.loggers:
             logger.log_metrics({f"loss/{part}": loss}, trainer.global_step)
+
+    def on_train_end(self, trainer: L.Trainer, module: Any) -> None:
+        """Step 0 must not pass for the result of a training that blew up and stayed finite."""
+        losses = [loss for part, _, loss in self.kept["curve"] if part == "val"]
+        if self.kept["step"] == 0 and losses:
+            last = math.nan if losses[-1] is None else losses[-1]
+            if not last <= BLOWN_UP * (1 + abs(self.kept["loss"])):
+                raise _diverged(trainer, last)
 
     def on_fit_end(self, trainer: L.Trainer, module: Any) -> None:
         if "weights" not in self.kept:

@@ -1,29 +1,26 @@
 """Training one network under Lightning."""
 
 import json
-import logging
-import math
-import os
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
+import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import lightning as L
-import torch
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.loggers import TensorBoardLogger
-from lightning.pytorch.plugins.environments import LightningEnvironment, SLURMEnvironment
 from safetensors import safe_open
 
 from lagwise.core.build import Settings
 from lagwise.core.errors import LagwiseError
 from lagwise.models.network import Network
-from lagwise.training.callbacks import Checkpoint, KeepBest, ProgressBar
+from lagwise.training.callbacks import Budget, Checkpoint, KeepBest, ProgressBar
 from lagwise.training.datamodule import Windows
+from lagwise.training.devices import supervised, trainer_arguments
 from lagwise.training.module import Autoregression
+from lagwise.training.quiet import quiet
 
 CHECKS = 12  # validations and checkpoints in a budget of steps
 
@@ -40,43 +37,6 @@ class Recipe:
     seed: int
 
 
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Lightning's advice is for those who write the Trainer's arguments, not for our users."""
-    loggers = [logging.getLogger(name) for name in ("lightning.pytorch", "lightning.fabric")]
-    levels = [logger.level for logger in loggers]
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="lightning|torch")
-        for logger in loggers:
-            logger.setLevel(logging.ERROR)
-        try:
-            yield
-        finally:
-            for logger, level in zip(loggers, levels, strict=True):
-                logger.setLevel(level)
-
-
-def _trainer_arguments(settings: Settings) -> Settings:
-    arguments = dict(settings)
-    cuda = torch.cuda.is_available()
-    if arguments["accelerator"] == "auto":  # Apple's GPUs lack the float64 that a tape needs
-        arguments["accelerator"] = "cuda" if cuda else "cpu"
-    if arguments["accelerator"] in ("gpu", "cuda") and not cuda:
-        raise LagwiseError("PyTorch finds no CUDA GPU here. Use trainer=cpu.")
-    if arguments["devices"] == "auto" and arguments["accelerator"] == "cpu":
-        arguments["devices"] = 2 if arguments["strategy"] == "ddp" else 1
-    several = arguments["devices"] != 1 or arguments["num_nodes"] > 1
-    launched = "LOCAL_RANK" in os.environ or int(os.environ.get("SLURM_NTASKS", 1)) > 1
-    if arguments["num_nodes"] > 1 and not launched:
-        raise LagwiseError("With trainer.num_nodes above 1, start the run with torchrun or srun.")
-    if arguments["strategy"] in ("ddp", "auto") and several:
-        # Lightning's own "ddp" would start this whole command again, a sweep included.
-        arguments["strategy"] = "ddp" if launched else "ddp_spawn"
-    if SLURMEnvironment.detect() and not launched:
-        arguments["plugins"] = [LightningEnvironment()]
-    return arguments
-
-
 def fit(
     network: Network, data: Windows, recipe: Recipe, folder: Path, name: str, label: str | None
 ) -> dict[str, Any]:
@@ -84,14 +44,24 @@ def fit(
 
     A training that was finished in this folder is read, and one that was cut off goes on.
     """
+    name = re.sub(r"[^\w-]", "_", name)  # a setting must not lead out of the folder
     best = folder / "checkpoints" / f"{name}.safetensors"
     last = best.with_suffix(".ckpt")
     keeper = KeepBest(best, recipe.patience)
     if not best.exists():
-        with _quiet():
-            _fit(network, data, recipe, keeper, last, folder / "tensorboard" / name, label)
+        logs = folder / "tensorboard" / name
+        try:
+            with quiet():
+                _fit(network, data, recipe, keeper, last, logs, label)
+        except LagwiseError:
+            if not last.exists():  # it had hardly begun, as with a mistyped setting
+                shutil.rmtree(logs, ignore_errors=True)
+                with suppress(OSError):
+                    logs.parent.rmdir()
+            raise
+    if best.exists():
         last.unlink(missing_ok=True)
-    if keeper.record:
+    if keeper.record:  # trained in this process, which may be on a node without the file
         network.load_state_dict(keeper.kept["weights"])
         return keeper.record
     with safe_open(best, "pt") as file:
@@ -108,17 +78,20 @@ def _fit(
     logs: Path,
     label: str | None,
 ) -> None:
-    arguments = _trainer_arguments(recipe.trainer)
-    steps, epochs = arguments.pop("max_steps"), arguments.pop("max_epochs")
+    arguments = trainer_arguments(recipe.trainer)
+    limits = arguments.pop("max_steps"), arguments.pop("max_epochs")
     bar = arguments.pop("enable_progress_bar") and label is not None
-    validates = len(data.val.origins) > 0
+    validates, resumes = len(data.val.origins) > 0, last.exists()
+    ours = {
+        "num_sanity_val_steps": 0 if resumes else -1,  # which is the validation of step 0
+        "limit_val_batches": 1.0 if validates else 0,
+    }
     try:
         trainer = L.Trainer(
-            **{"num_sanity_val_steps": -1, "limit_val_batches": 1.0 if validates else 0}
-            | arguments,
+            **ours | arguments,
             logger=TensorBoardLogger(logs, name="", version="", default_hp_metric=False),
             callbacks=[keeper, Checkpoint(last)],
-            max_epochs=epochs or -1,
+            max_epochs=0 if limits[0] == 0 else limits[1] or -1,
             default_root_dir=logs,
             enable_progress_bar=False,
             enable_model_summary=False,
@@ -127,14 +100,18 @@ def _fit(
     except (MisconfigurationException, TypeError, ValueError) as error:
         raise LagwiseError(f"Lightning refuses the trainer settings: {error}") from error
 
-    if epochs:
-        data.epoch_steps = data.pass_steps(trainer.world_size)
-        steps = min(epochs * data.epoch_steps, math.inf if steps in (None, -1) else steps)
-    else:
-        steps = recipe.steps if steps in (None, -1) else steps
-        data.epoch_steps = max(-(-steps // CHECKS), min(steps, 10), 1)
-    trainer.fit_loop.epoch_loop.max_steps = steps
-    if bar:
-        trainer.callbacks.append(ProgressBar(str(label), steps))  # type: ignore[attr-defined]
+    steps, data.epoch_steps = _length(*limits, recipe.steps, data.pass_steps(trainer.world_size))
+    more = [Budget(steps), ProgressBar(str(label), steps)] if bar else [Budget(steps)]
+    trainer.callbacks.extend(more)  # type: ignore[attr-defined]
     module = Autoregression(network, recipe.optimizer, recipe.schedule, steps, recipe.seed)
-    trainer.fit(module, data, ckpt_path=last if last.exists() else None, weights_only=True)
+    with supervised(trainer):
+        trainer.fit(module, data, ckpt_path=last if resumes else None, weights_only=True)
+
+
+def _length(steps: int | None, epochs: int | None, budget: int, one_pass: int) -> tuple[int, int]:
+    """The steps in all, and in an epoch. With no `epochs`, that is merely the time to a check."""
+    if steps is None or steps == -1:
+        steps = epochs * one_pass if epochs else budget
+    if epochs:
+        return min(steps, epochs * one_pass), one_pass
+    return steps, max(-(-steps // CHECKS), min(steps, 10), 1)
