@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 INK, BLUE, ORANGE, GREY = "#27303f", "#2166d1", "#e0701a", "#8a93a3"
-OTHERS = (ORANGE, "#1a9a74", "#b0489e", "#a88a0c", "#d1434b", "#3aa5c4", GREY)
+OTHERS = (ORANGE, "#1a9a74", "#b0489e", "#7d5a3c", "#d1434b", "#3aa5c4", GREY)
 """For whatever stands beside the model, which is blue, and the data, which is ink."""
 
 FEW_POINTS = 20  # a line of no more shows each of them
@@ -61,6 +61,7 @@ class Chart:
     y_label: str = ""
     log_x: bool = False
     rows: Sequence[str] = field(default_factory=list)  # names for y = 0, 1, …, from the top down
+    left_out: Sequence[str] = field(default_factory=list)  # baselines that lie far off the scale
 
     def __post_init__(self) -> None:
         self.marks = [each for each in self.marks if not np.isnan(each.y).all()]
@@ -71,6 +72,10 @@ class Chart:
         if "M" in kinds:
             return "time"
         return "log" if self.log_x else "whole" if kinds == {"i"} else "linear"
+
+    @property
+    def note(self) -> str:
+        return f"Too far behind to draw: {', '.join(self.left_out)}." if self.left_out else ""
 
     @property
     def legend(self) -> list[Mark]:

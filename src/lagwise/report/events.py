@@ -62,7 +62,9 @@ def _session(hparams: dict[str, Any]) -> Iterator[Summary]:
     for key, value in hparams.items():
         if value in (None, []) or key in NOT_HYPERPARAMETERS:
             continue
-        if isinstance(value, bool):
+        if key.endswith("._target_"):  # a column is too narrow for a class's whole path
+            start.hparams[key.removesuffix("._target_")].string_value = value.rpartition(".")[2]
+        elif isinstance(value, bool):
             start.hparams[key].bool_value = value
         elif isinstance(value, int | float):
             start.hparams[key].number_value = value

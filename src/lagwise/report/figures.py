@@ -112,7 +112,7 @@ def _ticks(scale: str) -> tuple[ticker.Locator, ticker.Formatter]:
     if scale == "log":
         return ticker.LogLocator(2, numticks=11), ticker.StrMethodFormatter("{x:g}")
     whole = scale == "whole"
-    numbers = ticker.MaxNLocator(6, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2 - whole)
+    numbers = ticker.MaxNLocator(7, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2 - whole)
     return numbers, ticker.ScalarFormatter(useOffset=not whole)
 
 
@@ -168,6 +168,7 @@ class Drawing(Figure):
         FigureCanvasAgg(self)
         self.add_axes((0, 0, 1, 1)).set_title("", y=1)  # or the axes are measured to place it
         self.heading = self.text(0, 0, "", size=11, weight="bold")
+        self.note = self.text(0, 0, "", size=8, color=MUTED, ha="right")
         self.fonts: list[str] = mpl.rcParams["font.family"]
 
     def put(self, chart: Chart) -> None:
@@ -181,6 +182,7 @@ class Drawing(Figure):
         axes.xaxis.set_label_coords((left + 0.97) / 2, 0.26 / height, self.transFigure)
         axes.yaxis.set_label_coords(0.3 / WIDTH, 0.5, self.transFigure)
         self.heading.set(text=chart.title, position=(0.15 / WIDTH, top))
+        self.note.set(text=chart.note, position=(0.97, top))
         self.legends.clear()
         if legend:
             self.legend(

@@ -143,7 +143,7 @@ def sweep_page(root: Path, groups: list[pd.DataFrame], charts: list[Chart | None
     words = ["compare", f"dir={root}"]
     if (path := root / "sweep.json").exists():
         sweep = json.loads(path.read_text("utf-8"))
-        words = ["train", *sweep["flags"], *sweep["overrides"]]
+        words = ["train", *dict.fromkeys(["-m", *sweep["flags"]]), *sweep["overrides"]]
     board = pd.concat(groups).reindex(columns=["runs", "failed", "overrides", "cause"])
     rankings = [
         {

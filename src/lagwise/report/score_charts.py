@@ -13,10 +13,6 @@ FAR = 3  # times the error that matters: a baseline beyond it would flatten ever
 MOST_RANKS = 30
 
 
-def _left_out(names: list[str]) -> str:
-    return f" Too far behind to draw: {', '.join(names)}." if names else ""
-
-
 def error_by_step(run: Saved) -> Chart | None:
     metrics, name = run.metrics, run.metrics["model"]["name"]
     if not metrics["by_step"]:
@@ -40,12 +36,12 @@ def error_by_step(run: Saved) -> Chart | None:
             mark("dots", "", BLUE, own[:1], places[:1]),
             mark("dots", "", GREY, own[1:], places[1:]),
         ]
-        caption = f"The test error one step ahead, beside the baselines.{_left_out(far)}"
-        return Chart("Error by step", caption, marks, "RMSE", rows=list(errors))
+        caption = "The test error one step ahead, beside the baselines."
+        return Chart("Error by step", caption, marks, "RMSE", rows=list(errors), left_out=far)
     steps, colours = np.arange(1, len(errors) + 1), dict(zip(rivals, cycle(OTHERS)))
     marks = [mark("line", n, colours.get(n, BLUE), steps, errors[n]) for n in errors.columns[::-1]]
-    caption = f"The test error at each step ahead, beside the baselines.{_left_out(far)}"
-    return Chart("Error by step", caption, marks, "steps ahead", "RMSE")
+    caption = "The test error at each step ahead, beside the baselines."
+    return Chart("Error by step", caption, marks, "steps ahead", "RMSE", left_out=far)
 
 
 def calibration(run: Saved) -> Chart | None:
@@ -91,7 +87,11 @@ def lookback(run: Saved) -> Chart | None:
         "A ridge regression's error on held-out rows, from windows of each length. "
         "Where it stops falling, older rows add nothing that a linear model can use."
     )
-    return Chart("Validation error against τ", caption, marks, "lookback τ", "scaled error", True)
+    if max(curve.values()) < 1.01 * min(curve.values()):
+        caption += " Here τ hardly matters: all lie within 1%."
+    return Chart(
+        "Validation error against τ", caption, marks, "lookback τ", "scaled error", log_x=True
+    )
 
 
 def learning(run: Saved) -> Chart | None:
@@ -119,7 +119,10 @@ def leaderboard(rows: pd.DataFrame) -> Chart | None:
     deciding = scores[f"val_{key}"].fillna(scores[f"test_{key}"])
     is_model = (rows["kind"] == "model").to_numpy()
     far = ~is_model & (deciding > FAR * deciding[is_model].max())
-    left_out, scores = list(scores.index[far]), scores[~far & deciding.notna()].head(MOST_RANKS)
+    left_out, scores = (
+        list(rows["model"][far.to_numpy()]),
+        scores[~far & deciding.notna()].head(MOST_RANKS),
+    )
     if scores.empty:
         return None
     marks = []
@@ -134,8 +137,9 @@ def leaderboard(rows: pd.DataFrame) -> Chart | None:
         marks.append(mark("dots", label, colour, mean, places))
     return Chart(
         "Leaderboard",
-        f"The mean over seeds, ± one standard deviation. Lower is better.{_left_out(left_out)}",
+        "The mean over seeds, ± one standard deviation. Lower is better.",
         marks,
         heading,
         rows=[short(name) for name in scores.index],
+        left_out=left_out,
     )

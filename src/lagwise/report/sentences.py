@@ -93,17 +93,19 @@ def sweep_findings(rows: pd.DataFrame, names: list[str]) -> list[str]:
     if rows["rank"].isna().all():
         finished = rows["runs"].any()
         return ["No ranking: there is no validation part." if finished else "No run finished."]
-    best, lines = rows.iloc[0], [f"Best on validation: {names[0]}."]
+    lines = [f"Best on validation: {names[0]}."]
     ties = rows["tied_with_best"].fillna(False)
     if tied := [name for name, tie in zip(names[1:], ties[1:], strict=True) if tie]:
         more = f" and {len(tied) - 5} more" * (len(tied) > 5)
         lines.append(f"It cannot be told from {', '.join(tied[:5])}{more}.")
     elif len(names) > 1:
         lines.append("Its lead over each of the others is more than chance.")
-    if not pd.isna(gain := best["network_gain"]):
-        lines.append(
-            f"Its network added nothing to its base, {best['base']}."
-            if gain < 0.0005
-            else f"Its network removed {gain:.1%} of the squared error of its base, {best['base']}."
-        )
+    for name, base, gain in zip(names, rows["base"], rows["network_gain"], strict=True):
+        if not pd.isna(gain):
+            did = (
+                "added nothing to"
+                if gain < 0.0005
+                else f"removed {gain:.1%} of the squared error of"
+            )
+            return [*lines, f"The best network, {name}, {did} its base, {base}."]
     return lines

@@ -29,7 +29,7 @@ class Plot {
     if (this.chart.rows.length) this.box.style.height = `${ROW * this.chart.rows.length + 70}px`;
     [this.warp, this.unwarp] = this.chart.scale === "log" ? [Math.log2, (n) => 2 ** n] : [Number, Number];
     const places = this.chart.xs.flat().filter((x) => x !== null);
-    this.view = this.whole = extent(places.map(this.warp), 0.025);
+    this.view = this.whole = extent(places.map(this.warp), this.chart.rows.length ? 0.06 : 0.025);
 
     this.svg = add(this.box, "svg");
     this.tip = add(this.box, "div", { class: "tip", hidden: "" });
@@ -62,7 +62,7 @@ class Plot {
     const [[low, high], yTicks] = this.yAxis();
     const longest = Math.max(0, ...yTicks.map(([, text]) => text.length));
     const left = Math.min(LETTER * longest + 12, width / 2), right = width - 8;
-    const top = chart.yLabel ? 22 : 8, bottom = height - (chart.xLabel ? 40 : 24);
+    const top = chart.yLabel ? 28 : 8, bottom = height - (chart.xLabel ? 40 : 24);
     this.x = (value) => left + ((this.warp(value) - view[0]) / (view[1] - view[0])) * (right - left);
     this.y = (value) => bottom + ((value - low) / (high - low)) * (top - bottom);
     this.at = (pixel) => view[0] + ((pixel - left) / (right - left)) * (view[1] - view[0]);
@@ -75,10 +75,13 @@ class Plot {
       text(left - 8, this.y(value) + 4, "end", words.length > fits ? `…${words.slice(1 - fits)}` : words);
     }
     const most = Math.max(4, (right - left) / (chart.scale === "time" ? 85 : 70));
+    let free = 0; // where the last label ended
     for (const [value, words] of TICKS[chart.scale](...view.map(this.unwarp), most)) {
       const x = this.x(value), half = (LETTER * words.length) / 2;
       add(svg, "path", { class: "grid", d: `M${x},${top}V${bottom + 4}` });
-      if (half <= x && x + half <= width + 4) text(x, bottom + 18, "middle", words);
+      if (x - half < free || x + half > width) continue;
+      text(x, bottom + 18, "middle", words);
+      free = x + half + 10;
     }
     text(0, 13, "start", chart.yLabel);
     text((left + right) / 2, height - 4, "middle", chart.xLabel);
