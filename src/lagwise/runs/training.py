@@ -9,7 +9,9 @@ from lagwise.core.errors import LagwiseError
 from lagwise.data.sources import Source, fingerprint, load_table, load_text
 from lagwise.data.text import Corpus
 from lagwise.report import terminal
+from lagwise.report.publish import publish_run
 from lagwise.runs import folder as files
+from lagwise.runs.config import flattened
 from lagwise.runs.job import Job
 from lagwise.runs.numbers import Results, plan, run_numbers
 from lagwise.runs.rules import is_text
@@ -73,6 +75,7 @@ def finish(results: Results, settings: Settings, folder: Path, quiet: bool) -> d
     )
     metrics = files.strict(results.metrics)
     files.write_json(folder / files.RECORD, record)
+    publish_run(folder, metrics, record, flattened(settings))
     files.write_json(folder / files.METRICS, metrics)
     if not quiet:
         terminal.show_run(metrics, record, ahead and ahead.as_text(), folder)
