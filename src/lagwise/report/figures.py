@@ -41,6 +41,7 @@ STYLE: dict[Any, Any] = {
     "svg.hashsalt": "lagwise",
     "text.parse_math": False,
     "text.usetex": False,
+    "text.hinting": "no_hinting",  # which is a tenth of the time
     "text.color": INK,
     "font.size": 9,
     "font.sans-serif": ["DejaVu Sans"],
@@ -154,7 +155,7 @@ def _fill(axes: Axes, chart: Chart) -> tuple[list[Artist], list[str]]:
     else:
         labels = _fix_ticks(axes.yaxis, "linear")
     axes.xaxis.grid(bool(chart.rows))
-    axes.yaxis.grid(not chart.rows)
+    axes.yaxis.grid(True)
     axes.set_xlabel(chart.x_label)
     axes.set_ylabel(chart.y_label)
     return [artists[mark.label] for mark in chart.legend], labels
