@@ -22,6 +22,7 @@ MISTAKES = {
     "train +model.depth=3": "depth",
     "train +optimizer.speed=3": "speed",
     "train trainer.precision=8": "trainer settings",
+    "train trainer.precision=bf16-true": "bf16-mixed",
     "train trainer.devices=0": "trainer.devices",
     "train trainer.num_nodes=2": "torchrun",
     "train hydra.run.dir=a.csv": "a.csv",

@@ -76,6 +76,12 @@ def mine(here, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
+def _no_figures_of_runs(monkeypatch):
+    """They take longer than a tiny run. The tests that start processes still draw them."""
+    monkeypatch.setattr("lagwise.runs.training.publish_run", lambda *_: None)
+
+
+@pytest.fixture(autouse=True)
 def _forget_own_modules(monkeypatch):
     monkeypatch.setattr(sys, "path", list(sys.path))
     yield

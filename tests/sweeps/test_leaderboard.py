@@ -27,6 +27,7 @@ def test_a_sweep_is_ranked_on_validation_over_seeds(cli, here):
     done = cli("train", "-m", *swept, "hydra.sweep.dir=s")
     assert done.returncode == 0, done.stderr
     assert "Ranked on validation" in done.stdout
+    assert (here / "s/figures/leaderboard.svg").exists()
     board = pd.read_csv("s/leaderboard.csv").set_index("model")
     assert list(board["rank"]) == list(range(1, len(board) + 1))
     assert board["val_scaled_mse"].is_monotonic_increasing

@@ -22,20 +22,23 @@ def test_a_search_minimises_the_validation_loss(cli, here, model):
     assert found["best_value"] == lagwise.load("s").metrics["val"]["scaled_mse"]
 
 
+def test_a_search_needs_a_validation_part(cli):
+    assert "no validation" in cli("train", "search=mlp", "data.split=[0.8,0,0.2]", *SHORT).stderr
+
+
 def test_a_search_outlives_failures_and_resumes_without_repeating(cli, here, mine):
     space = ("search=default", "model=mine", "model.breaks=true,false", "model.base=none")
     sampler = ("hydra.sweeper.n_trials=6", "hydra.sweeper.sampler.n_startup_trials=2")
     assert "of the trials failed" in cli("train", *space, *sampler, *SHORT).stderr
     whole = pd.read_csv("s/leaderboard.csv").drop(columns="seconds")
     assert whole["runs"].sum() + whole["failed"].sum() == 6
-    lost = sum((here / f"s/{trial}/metrics.json").exists() for trial in (4, 5))
-    assert lost
+    last_finished = max(int(path.parent.name) for path in here.glob("s/*/metrics.json"))
     mine()
-    for trial in (4, 5):
+    for trial in range(last_finished, 6):
         shutil.rmtree(here / f"s/{trial}")
 
     cli("train", "resume=s")
-    assert len(mine()) == 10 * lost
+    assert len(mine()) == 10
     pd.testing.assert_frame_equal(pd.read_csv("s/leaderboard.csv").drop(columns="seconds"), whole)
 
     command = json.loads((here / "s/sweep.json").read_text())

@@ -18,7 +18,7 @@ def test_a_run_with_a_head_of_ones_own_needs_trust(cli, mine):
         assert refused.returncode
         assert "mine.Mine" in refused.stderr
         assert "trust=true" in refused.stderr
-    assert cli("compare", "dir=r").returncode == 0
+    assert cli("compare", "dir=.").returncode == 0
     assert "mine" not in sys.modules
     assert cli("predict", "run=r", "trust=true").returncode == 0
 

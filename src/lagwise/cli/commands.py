@@ -11,13 +11,14 @@ import lagwise
 from lagwise.core.build import Settings
 from lagwise.core.errors import LagwiseError
 from lagwise.runs.config import CONF, compose
-from lagwise.runs.overrides import protect
+from lagwise.runs.overrides import protect, without
 from lagwise.runs.rules import check_values, is_text
 
 if TYPE_CHECKING:
     from lagwise.runs.run import Run
 
-VERBATIM = ("prompt", "continuation")  # Hydra never sees these, so they need no quoting for it
+VERBATIM = ("prompt", "continuation")
+SHOW_SETTINGS = {"--cfg", "job", "--cfg=job"}
 
 
 def run(name: str, arguments: Sequence[str]) -> None:
@@ -25,23 +26,23 @@ def run(name: str, arguments: Sequence[str]) -> None:
         text = (CONF / f"{name}.yaml").read_text("utf-8")
         print(f"usage: lagwise {name} [key=value ...]\n\n{text}", end="")
         return
-    pairs = [argument.partition("=") for argument in arguments]
-    verbatim = {
-        key: value for key, _, value in pairs if key in VERBATIM and name in ("generate", "score")
-    }
-    flags = ("--cfg", "job", "--cfg=job")
-    overrides = [
-        protect("".join(p)) for p in pairs if p[0] not in verbatim and "".join(p) not in flags
-    ]
-    settings = compose([*overrides, *(f"{key}=null" for key in verbatim)], name) | verbatim
-    if set(flags) & set(arguments):
+    settings = _settings(name, [each for each in arguments if each not in SHOW_SETTINGS])
+    if SHOW_SETTINGS & set(arguments):
         print(yaml.safe_dump(settings, allow_unicode=True, sort_keys=False), end="")
         return
     check_values(settings, optional=True)
     source, out = settings.get("data", {}).get("path"), settings.get("out")
     if source and out and Path(source).expanduser().resolve() == Path(out).expanduser().resolve():
         raise LagwiseError(f"out={out} would overwrite the data. Choose another name.")
-    globals()[name](settings)
+    COMMANDS[name](settings)
+
+
+def _settings(name: str, overrides: Sequence[str]) -> Settings:
+    """Hydra never sees the text of a prompt, so that it needs no quoting and keeps its spaces."""
+    typed = dict(each.partition("=")[::2] for each in overrides)
+    verbatim = {key: typed[key] for key in VERBATIM if key in typed}
+    rest = [*map(protect, without(overrides, *VERBATIM)), *(f"{key}=null" for key in verbatim)]
+    return compose(rest, name) | verbatim
 
 
 def inspect(settings: Settings) -> None:
@@ -69,16 +70,10 @@ def predict(settings: Settings) -> None:
     ahead = saved.outlook(data.pop("path"), levels=settings["levels"], **data)
     terminal.show_notes([f"Run: {saved.path}", *ahead.table.notes])
     terminal.show_forecast(ahead.as_text(), ahead.chance_up)
-    if settings["out"]:
-        write_csv(ahead.as_text(), settings["out"])
-    terminal.show_notes(
-        [
-            *ahead.notes,
-            f"Saved to {settings['out']}"
-            if settings["out"]
-            else "To save it, add out=forecast.csv.",
-        ]
-    )
+    terminal.show_notes(ahead.notes)
+    if out := settings["out"]:
+        write_csv(ahead.as_text(), out)
+    terminal.show_notes([f"Saved to {out}" if out else "To save it, add out=forecast.csv."])
 
 
 def evaluate(settings: Settings) -> None:
@@ -92,10 +87,8 @@ def compare(settings: Settings) -> None:
 
 def _warn_of_unknown(saved: "Run", *texts: str) -> None:
     if unknown := [token for text in texts for token in saved.unknown(text)]:
-        print(
-            f"Not in the vocabulary, so read as unknown: {' '.join(map(repr, unknown[:20]))}",
-            file=sys.stderr,
-        )
+        shown = " ".join(map(repr, unknown[:20]))
+        print(f"Not in the vocabulary, so read as unknown: {shown}", file=sys.stderr)
 
 
 def generate(settings: Settings) -> None:
@@ -114,11 +107,8 @@ def score(settings: Settings) -> None:
     from lagwise.report import terminal
     from lagwise.runs.folder import write_json
 
-    saved, prompt, continuation = (
-        _load(settings),
-        settings["prompt"] or "",
-        settings["continuation"],
-    )
+    saved = _load(settings)
+    prompt, continuation = settings["prompt"] or "", settings["continuation"]
     _warn_of_unknown(saved, prompt, continuation or "")
     scored = saved.score(prompt, continuation)
     shown = scored.tokens.head(settings["top_k"]) if continuation is None else scored.tokens
@@ -131,3 +121,6 @@ def score(settings: Settings) -> None:
         print(f"log_probability {scored.log_probability:.6f}")
     if settings["out"]:
         write_json(Path(settings["out"]), found)
+
+
+COMMANDS = {job.__name__: job for job in (inspect, predict, evaluate, compare, generate, score)}

@@ -1,5 +1,6 @@
 """A sweep: its command is saved, Hydra runs its trials, and a leaderboard ends it."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -57,6 +58,7 @@ def resume(folder: Path, changes: Sequence[str], trust: bool) -> None:
 
 def _run(folder: Path, flags: Sequence[str], overrides: Sequence[str]) -> None:
     protected = [protect(each, sweep=True) for each in (*overrides, f"{FOLDER_KEY}={folder}")]
+    logging.getLogger("optuna.storages").setLevel(logging.WARNING)  # "A new study created…"
     with resumable(folder), _checking_each_kind_once():
         try:
             launch(["-m", *flags], protected)

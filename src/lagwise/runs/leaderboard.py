@@ -64,7 +64,7 @@ def _loss(val: dict[str, Any]) -> float:
 
 def _summary(val: list[dict[str, Any]], test: list[dict[str, Any]]) -> Row:
     """The mean and the standard deviation of each metric over runs."""
-    row = {}
+    row: Row = {}
     for part, runs in {"val": val, "test": test}.items():
         frame = pd.DataFrame(runs, dtype=float)
         for key in (key for key in frame if key in REPORTED or key.startswith("coverage_")):

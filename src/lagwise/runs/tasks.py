@@ -74,6 +74,8 @@ def _trial(config: DictConfig, overrides: list[str], folder: Path, search: bool)
         print(f"{label}: failed. {files.read_json(failure)['cause']}", flush=True)
         return math.inf
     val = files.read_json(folder / files.METRICS)["val"]
+    if search and not val:
+        raise LagwiseError("A search has nothing to minimise: data.split has no validation part.")
     loss = val.get(key := rank_key(val))
     print(f"{label}: validation {key} {figure(loss) or 'unknown'}", flush=True)
     return math.inf if loss is None else loss

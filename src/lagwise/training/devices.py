@@ -30,6 +30,11 @@ def trainer_arguments(settings: Settings) -> Settings:
         arguments["accelerator"] = "cuda" if cuda else "cpu"
     if arguments["accelerator"] in ("gpu", "cuda") and not cuda:
         raise LagwiseError("PyTorch finds no CUDA GPU here. Use trainer=cpu.")
+    if str(arguments.get("precision")) in ("16-true", "bf16-true", "64", "64-true"):
+        raise LagwiseError(  # Lightning would cast a window's float64 values along with the weights
+            f"trainer.precision={arguments['precision']} will not do. "
+            "It must be 32-true, bf16-mixed or 16-mixed."
+        )
     on_cpu, ddp = arguments["accelerator"] == "cpu", arguments["strategy"] != "auto"
 
     if launched := _launched():

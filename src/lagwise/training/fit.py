@@ -82,7 +82,7 @@ def _fit(
     limits = arguments.pop("max_steps"), arguments.pop("max_epochs")
     bar = arguments.pop("enable_progress_bar") and label is not None
     validates, resumes = len(data.val.origins) > 0, last.exists()
-    ours = {
+    ours: Settings = {
         "num_sanity_val_steps": 0 if resumes else -1,  # which is the validation of step 0
         "limit_val_batches": 1.0 if validates else 0,
     }
