@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from unittest import mock
 
 import pytest
 
@@ -12,6 +13,21 @@ def here(tmp_path, monkeypatch):
     """Work in an empty folder."""
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def train(tmp_path_factory):
+    """`lagwise.train` into a folder of its own. Figures take longer than a tiny run, and have their
+    own tests.
+    """
+    import lagwise
+
+    def run(source, overrides="", **settings):
+        out = tmp_path_factory.mktemp("run")
+        with mock.patch("lagwise.runs.training.publish_run"):
+            return lagwise.train(source, *overrides.split(), out=out, quiet=True, **settings)
+
+    return run
 
 
 @pytest.fixture

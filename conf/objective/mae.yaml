@@ -1,2 +1,3 @@
 _target_: lagwise.models.objectives.Point
 power: 1
+relative: 0

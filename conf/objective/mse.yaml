@@ -1,2 +1,3 @@
 _target_: lagwise.models.objectives.Point
 power: 2
+relative: 0

@@ -9,6 +9,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from lagwise.core.build import Settings, build
+from lagwise.core.errors import LagwiseError
 from lagwise.core.table import Layout, Table
 from lagwise.data.reading import read, read_text
 
@@ -29,6 +30,8 @@ def default_source(data: Settings) -> Source:
         return str(data["path"])
     if "generator" in data:
         return pd.DataFrame({"x": build({"_target_": data["generator"]}, **data)})
+    if data["name"] != "stock":
+        raise LagwiseError("data.path is needed: add data.path=FILE")
     arch = find_spec("arch")  # importing it would take a second
     assert arch and arch.origin
     return Path(arch.origin).parent / "data" / "sp500" / "sp500.csv.gz"

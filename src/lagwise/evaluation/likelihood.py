@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from lagwise.data.text import Corpus, token_tape
-from lagwise.models.markov import Markov, count
+from lagwise.models.markov import Level, Markov, count, smooth
 from lagwise.models.passes import predictions
 from lagwise.models.stepper import Stepper
 
@@ -52,20 +52,18 @@ def fit_markov(corpus: Corpus, order: int | None) -> tuple[Markov, dict[int, flo
     """With no `order`, lengthen the context while the validation loss falls; give that curve."""
     (train, val, _), size = corpus.cuts, len(corpus.vocabulary.tokens)
 
-    def counted(end: int, longest: int) -> list:
+    def counted(end: int, longest: int) -> list[Level]:
         codes = corpus.codes[max(0, end - MARKOV_TOKENS) : end]
-        return count(codes, size, min(longest, len(codes) - 1))
+        return [smooth(level, size) for level in count(codes, size, min(longest, len(codes) - 1))]
 
     if order is not None:
-        return Markov.smoothed(counted(train, order), size), {}
+        return Markov(counted(train, order), size), {}
     cut, stop = (train, val) if val > train else (train - train // 5, train)
     counts, curve = counted(cut, LONGEST_ORDER), {}
     for length in range(1, len(counts)):
-        model = Markov.smoothed(counts[: length + 1], size)
+        model = Markov(counts[: length + 1], size)
         curve[length] = surprise(model, corpus.codes, cut, min(stop, cut + 20_000)).metrics()["nll"]
         if curve[length] > min(curve.values()) + 0.005:
             break
     best = min(curve, key=curve.__getitem__)
-    return Markov.smoothed(
-        counts[: best + 1] if cut == train else counted(train, best), size
-    ), curve
+    return Markov(counts[: best + 1] if cut == train else counted(train, best), size), curve

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import torch
 
+from lagwise.core.table import Table
 from lagwise.data.panel import Panel
 from lagwise.data.splits import Span, Split
 from lagwise.data.tape import Part, thin
@@ -15,8 +17,17 @@ from lagwise.models.stepper import Baseline
 
 LONGEST = 720
 SHORTEST = 8  # a network gets at least this: a ridge cannot see what a nonlinear model needs
-ENOUGH = 20  # horizons in a validation part that can be trusted alone
+ENOUGH = 40  # horizons in a validation part that can be trusted alone
 AVERAGED = 5  # the ridge is the mean of so many of its best trials
+
+
+@dataclass(frozen=True)
+class Goal:
+    horizon: int
+    block: int
+    lookback: int | None  # None to choose one
+    power: float  # 2 to choose by squared errors, and 1 by absolute ones
+    anchors: tuple[str, ...]  # those that the ridge may try
 
 
 @dataclass(frozen=True)
@@ -29,10 +40,20 @@ class Choices:
     error: float  # and its error
 
 
+def _usual_rows(span: Span) -> float:
+    rows = span[1] - span[0]
+    return float(np.median(rows[rows > 0]))
+
+
+def season_of(table: Table, train: Span) -> int:
+    """A season that the training rows do not span is of no use."""
+    season = table.layout.season or 1
+    return season if season < (train[1] - train[0]).max() else 1
+
+
 def lookbacks(train: Span, season: int, fixed: int | None) -> list[int]:
     """The τ worth trying: powers of two up to a season, then whole seasons."""
-    rows = train[1] - train[0]
-    most = fixed or int(np.clip(np.median(rows[rows > 0]) // 2, 1, LONGEST))
+    most = fixed or int(np.clip(_usual_rows(train) // 2, 1, LONGEST))
     lengths = [2**power for power in range(10)] + [3 * 2**power for power in range(3, 8)]
     if season > 1:
         lengths = [n for n in lengths if n < season] + [season + 1]
@@ -48,7 +69,7 @@ def held_out(panel: Panel, split: Split, horizon: int) -> list[tuple[Span, Part]
     """
     val, (begin, end) = panel.part(split.val, horizon), split.train
     pairs = [(split.train, val)] if len(val.origins) else []
-    if len(val.origins) < ENOUGH * horizon:
+    if len(val.origins) < ENOUGH * horizon * panel.groups:
         cut = end - (end - begin) // 4
         pairs.append(((begin, cut), panel.part((cut, end), 1)))
     return pairs
@@ -58,16 +79,32 @@ def _weights(pairs: list[tuple[Span, Part]]) -> list[int]:
     return [int(held.usable.sum()) + 1 for _, held in pairs]
 
 
+def _wandering(panel: Panel, train: Span) -> float:
+    """The share of the variance that lies between eight stretches of each series."""
+    origins = thin(panel.origins(train, 1), 2**17)
+    track, values = panel.tape.track(origins), panel.tape.values[origins]
+    place = torch.arange(len(track)) - torch.searchsorted(track, track)
+    stretch = 8 * track + 8 * place // track.bincount()[track]
+    sums = values.new_zeros(8 * len(panel.tape.starts), panel.channels).index_add(
+        0, stretch, values
+    )
+    between = sums.square() / stretch.bincount(minlength=len(sums)).clamp_min(1)[:, None]
+    return float(between.sum() / values.square().sum().clamp_min(1e-12))
+
+
 def _trials(
-    panel: Panel, pairs: list[tuple[Span, Part]], lengths: list[int], horizon: int, power: int
+    panel: Panel, pairs: list[tuple[Span, Part]], lengths: list[int], goal: Goal
 ) -> list[ridge.Trial]:
     """Every ridge, best first."""
-    searches = []
+    searches, risk = [], _wandering(panel, pairs[0][0]) * goal.power / 8
     for fitting, held in pairs:
         parts = {n: panel.training(fitting, n) for n in lengths}
-        revert = not panel.encoding.returns
-        searches.append(ridge.search(panel.tape, parts, held, horizon, power, revert))
+        searches.append(
+            ridge.search(panel.tape, parts, held, goal.horizon, goal.power, goal.anchors)
+        )
     errors = np.average([[trial.error for trial in each] for each in searches], 0, _weights(pairs))
+    # Returning to the training mean is a bet that the level stays, and ruinous where it moves on.
+    errors *= [1 + (t.anchor == "series") * risk for t in searches[0]]
     trials = (replace(t, error=float(e)) for t, e in zip(searches[0], errors, strict=True))
     return sorted(trials, key=lambda trial: trial.error)
 
@@ -76,7 +113,7 @@ def simple_forecasts(
     panel: Panel, train: Span, trials: list[ridge.Trial], horizon: int
 ) -> dict[str, Simple]:
     parts = {trial.lookback: panel.training(train, trial.lookback) for trial in trials}
-    season = panel.table.layout.season or 1
+    season = season_of(panel.table, train)
     linear = ridge.fit(panel.tape, parts, trials, horizon)
     smoothing = Smoothing(smoothing_reach(season), horizon, season)
     return {
@@ -89,37 +126,41 @@ def simple_forecasts(
     }
 
 
-def choose(
-    panel: Panel, split: Split, horizon: int, block: int, fixed: int | None, power: int
-) -> Choices:
-    """`power` is 2 to choose by squared errors, and 1 by absolute ones."""
-    season = panel.table.layout.season or 1
+def choose(panel: Panel, split: Split, goal: Goal) -> Choices:
+    season, horizon, fixed = season_of(panel.table, split.train), goal.horizon, goal.lookback
     lengths, pairs = lookbacks(split.train, season, fixed), held_out(panel, split, horizon)
-    trials = _trials(panel, pairs, lengths, horizon, power)
+    trials = _trials(panel, pairs, lengths, goal)
     curve = {n: min(t.error for t in trials if t.lookback == n) for n in lengths}
     roomy = [n for n in lengths if n >= min(max(SHORTEST, season), max(lengths))]
-    lookback = fixed or min(roomy, key=curve.__getitem__)
-    near = [t for t in trials if t.lookback <= lookback and t.error <= 1.1 * trials[0].error]
-    trials = near[:AVERAGED] or [next(t for t in trials if t.lookback <= lookback)]
+    luck = 1 / sum(_weights(pairs))
+    good = min(curve[n] for n in roomy) * (1.005 + 5 * luck)
+    lookback = fixed or min(n for n in roomy if curve[n] <= good)
+    trials = [t for t in trials if fixed in (None, t.lookback)]
+    close = trials[0].error * (1.02 + 20 * luck)
+    trials = [t for t in trials if t.error <= close][:AVERAGED]
 
     simple, errors = simple_forecasts(panel, split.train, trials, horizon), []
+    pairs = pairs[: 1 if _weights(pairs)[0] > 100 else 2]  # among a few, validation can decide
     for fitting, held in pairs:
         own = (
             simple if fitting is split.train else simple_forecasts(panel, fitting, trials, horizon)
         )
-        errors.append([_error(panel, held, Baseline(s, block), power) for s in own.values()])
+        errors.append(
+            [_error(panel, held, Baseline(s, goal.block), goal.power) for s in own.values()]
+        )
     pooled = dict(zip(simple, np.average(errors, 0, _weights(pairs)), strict=True))
-    # With few horizons to choose on, the winner is mostly lucky, and smoothing is the safer bet.
-    doubt = 1.04 + 0.5 * (horizon / sum(_weights(pairs))) ** 0.5
-    favour = {"smoothing": doubt, "blend": doubt**0.5}
-    if panel.encoding.returns:  # its drift and trend are what prices lack
-        favour = dict.fromkeys(favour, 1e-9)
-    ranked = {name: round(error / favour.get(name, 1), 12) for name, error in pooled.items()}
+    # With few rows to learn from or to choose on, the winner is mostly lucky,
+    # and smoothing is the safer bet.
+    doubt = 1 + 3 / _usual_rows(split.train) + 10 * luck
+    favour = {"linear": 1, "smoothing": doubt, "blend": doubt**0.5}
+    if panel.encoding.returns:  # a drift and a trend are what prices lack
+        del pooled["smoothing"], pooled["blend"]
+    ranked = {n: round(error / favour.get(n, 1 + 2 * luck), 12) for n, error in pooled.items()}
     base = min(ranked, key=ranked.__getitem__)
     return Choices(lookback, trials, curve, simple, base, ranked[base])
 
 
-def _error(panel: Panel, held: Part, baseline: Baseline, power: int) -> float:
+def _error(panel: Panel, held: Part, baseline: Baseline, power: float) -> float:
     """The geometric mean of the series' errors, which no wild series can sway. They are taken in
     the file's units, so that logarithms and plain values can be compared.
     """

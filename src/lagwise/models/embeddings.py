@@ -28,6 +28,7 @@ class Numbers:
     local: bool  # scale each window by its own level and spread, which rules out inner labels
     returns: bool  # show changes, not levels
     gaps: bool  # show which values were observed
+    season: int  # above 1, show the changes over a season too, and forecast in units of those
 
     def __call__(self, window: Window, rows: int) -> Embedded:
         x, level, spread = self._scale(window, rows)
@@ -39,6 +40,12 @@ class Numbers:
             each_window.append(spread.log())
             if not self.returns:
                 each_window.append(2 * torch.tanh(level.float() / 2))
+        if self.season > 1:
+            changes = x[:, self.season :] - x[:, : -self.season]
+            size = changes.abs().mean(1, keepdim=True) + FLAT
+            each_row.append(F.pad(changes / size, (0, 0, self.season, 0)))
+            each_window.append(size.log())
+            spread = spread * size
         if window.static is not None:
             each_window.append(window.static[:, None])
 

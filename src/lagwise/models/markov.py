@@ -21,7 +21,11 @@ class Counts(NamedTuple):
 
 
 class Level(NamedTuple):
-    """Smoothed counts: context i keeps `shares[rows[i]:rows[i + 1]]`, and hands down `rest[i]`."""
+    """Smoothed counts: context i keeps `shares[rows[i]:rows[i + 1]]`, and hands down `rest[i]`.
+
+    Both have two columns. The first serves a longer context that backs off to this one. The second
+    serves where there is no longer one, as after a short prompt.
+    """
 
     contexts: Tensor
     rows: Tensor
@@ -53,19 +57,25 @@ def count(codes: np.ndarray, vocabulary: int, order: int) -> list[Counts]:
     return levels
 
 
-def _smooth(level: Counts, counts: np.ndarray, vocabulary: int) -> Level:
+def _discounts(counts: np.ndarray) -> np.ndarray:
     n = np.bincount(counts.clip(max=5), minlength=6)[1:5] + 1  # how many grams occurred 1…4 times
     times = np.arange(1, 4)
     discounts = times - (times + 1) * n[0] / (n[0] + 2 * n[1]) * n[1:] / n[:-1]
-    taken = discounts.clip(0.1 * times, 0.95 * times)[counts.clip(max=3) - 1]
+    return discounts.clip(0.1 * times, 0.95 * times)[counts.clip(max=3) - 1]
+
+
+def smooth(level: Counts, vocabulary: int) -> Level:
+    counts = np.stack([level.extended, level.seen], 1)
+    taken = np.stack([_discounts(column) for column in counts.T], 1)
     context = level.grams // vocabulary
-    total = np.bincount(context, counts)
+    rows = np.searchsorted(context, np.arange(len(level.contexts) + 1))
+    total = np.add.reduceat(counts, rows[:-1])
     parts = (
         level.contexts,
-        np.searchsorted(context, np.arange(len(level.contexts) + 1)),
+        rows,
         level.grams % vocabulary,
         ((counts - taken) / total[context]).astype(np.float32),
-        (np.bincount(context, taken) / total).astype(np.float32),
+        (np.add.reduceat(taken, rows[:-1]) / total).astype(np.float32),
     )
     return Level(*map(torch.from_numpy, parts))
 
@@ -79,14 +89,9 @@ class Markov(Stepper):
         super().__init__()
         self.levels, self.vocabulary = levels, vocabulary
         self.objective, self.reach = Categorical(vocabulary), max(1, len(levels) - 1)
-        lowest = levels[0]
-        self.unigram = (lowest.rest / vocabulary).repeat(vocabulary)
-        self.unigram[lowest.tokens] += lowest.shares
-
-    @classmethod
-    def smoothed(cls, counts: list[Counts], vocabulary: int) -> "Markov":
-        lower = [_smooth(level, level.extended, vocabulary) for level in counts[:-1]]
-        return cls([*lower, _smooth(counts[-1], counts[-1].seen, vocabulary)], vocabulary)
+        lowest, top = levels[0], int(len(levels) == 1)
+        self.unigram = (lowest.rest[:, top] / vocabulary).repeat(vocabulary)
+        self.unigram[lowest.tokens] += lowest.shares[:, top]
 
     def forward(
         self, window: Window, state: State | None = None, fresh: int = 1, origins: int = 1
@@ -102,14 +107,14 @@ class Markov(Stepper):
             matches.append((level, batch, context))
 
         chances, weight = torch.zeros(len(lags), self.vocabulary), torch.ones(len(lags))
-        for level, batch, context in reversed(matches):
+        for backed, (level, batch, context) in enumerate(reversed(matches)):
+            column = int(backed == 0)
             first, sizes = level.rows[context], level.rows[context + 1] - level.rows[context]
             owner = batch.repeat_interleave(sizes)
-            entry = (first - sizes.cumsum(0) + sizes).repeat_interleave(sizes) + torch.arange(
-                len(owner)
-            )
+            entry = (first - sizes.cumsum(0) + sizes).repeat_interleave(sizes)
+            entry += torch.arange(len(owner))
             places = owner * self.vocabulary + level.tokens[entry]
-            chances.view(-1).index_add_(0, places, weight[owner] * level.shares[entry])
-            weight[batch] *= level.rest[context]
+            chances.view(-1).index_add_(0, places, weight[owner] * level.shares[entry, column])
+            weight[batch] *= level.rest[context, column]
         raw = chances.addr_(weight, self.unigram).log_()[:, None, None, None]
         return Prediction(raw, raw[..., 0], raw[..., 0]), None

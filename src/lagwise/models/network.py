@@ -34,6 +34,7 @@ class Blueprint:
     local: bool = False
     returns: bool = False
     gaps: bool = False
+    season: int = 1
     # Tokens
     vocabulary: int = 0
     embedding: int = 0
@@ -65,14 +66,14 @@ class Readout(nn.Module):
 
     MEETING = 16
 
-    def __init__(self, width: int, block: int, outputs: int, future: int) -> None:
+    def __init__(self, width: int, block: int, outputs: int, ahead: int) -> None:
         super().__init__()
         self.block, self.main = block, nn.Linear(width, block * outputs)
         self.last = [self.main]
-        if future:
+        if ahead:
             self.context = nn.Linear(width, block * self.MEETING)
-            self.covariates = nn.Linear(future, self.MEETING)
-            self.met = nn.Linear(self.MEETING + future, outputs)
+            self.covariates = nn.Linear(ahead, self.MEETING)
+            self.met = nn.Linear(2 * self.MEETING + ahead, outputs)
             self.last.append(self.met)
 
     def forward(self, features: Tensor, ahead: Tensor | None, unit: Tensor) -> Tensor:
@@ -80,7 +81,8 @@ class Readout(nn.Module):
         if ahead is None:
             return raw
         context = self.context(features).unflatten(-1, (self.block, -1))
-        met = torch.cat([F.gelu(context + self.covariates(ahead)), ahead], -1)
+        covariates = self.covariates(ahead)
+        met = torch.cat([F.gelu(context + covariates), context * covariates, ahead], -1)
         met = self.met(met).view_as(raw)
         # A covariate moves a series by the same amount however calm its window was.
         return raw + torch.cat([met[..., :1] / unit[..., None], met[..., 1:]], -1)
@@ -102,13 +104,14 @@ class Network(Stepper):
         self.embedding = (
             Tokens(b.vocabulary, b.embedding, b.head.get("dropout", 0.0) / 2)
             if b.vocabulary
-            else Numbers(b.block, b.patch, b.local, b.returns, b.gaps)
+            else Numbers(b.block, b.patch, b.local, b.returns, b.gaps, b.season)
         )
         features = self.embedding(b.blank(), b.lookback).features
         self.head = build(b.head, inputs=features.shape[2], context=features.shape[1])
         with torch.no_grad():
             width = self.head.eval()(features[:, :1], None)[0].shape[-1]
-        self.readout = Readout(width, b.block, b.channels * self.objective.outputs, b.future)
+        ahead = b.future and b.future + b.channels
+        self.readout = Readout(width, b.block, b.channels * self.objective.outputs, ahead)
         self.train()
 
         if b.init == "xavier":
@@ -132,10 +135,11 @@ class Network(Stepper):
             features, state = self.head(x, state)
 
         unit = (spread[:, :, None] * self.gain).expand(len(x), origins, -1, self.blueprint.channels)
-        ahead = None if ahead is None else ahead[:, -origins:]
-        raw = self.readout(features[:, -origins:], ahead, unit).float()
         if self.base is None:
             anchor = level[:, -origins:, None].expand_as(unit)
         else:
             anchor = self.base.at(window.values, origins, self.block)
+        if ahead is not None:  # the anchor knew nothing of them, so the readout may undo it
+            ahead = torch.cat([ahead[:, -origins:], anchor.float()], -1)
+        raw = self.readout(features[:, -origins:], ahead, unit).float()
         return Prediction(raw, anchor, unit), state if self.stateful else None

@@ -29,15 +29,21 @@ class Objective(nn.Module, ABC):
 
 
 class Point(Objective):
-    """The mean (`power=2`) or the median (`power=1`)."""
+    """The mean (`power=2`) or the median (`power=1`), or something between.
 
-    def __init__(self, power: int) -> None:
+    With `relative=1` an error counts against its own window's unit, as in the MASE, so that a calm
+    series matters as much as a wild one.
+    """
+
+    def __init__(self, power: float, relative: float) -> None:
         super().__init__()
-        self.power = power
+        self.power, self.relative = power, relative
 
     def loss(self, prediction: Prediction, labels: Tensor) -> Tensor:
         raw, anchor, unit = prediction
         error = raw.squeeze(-1) * unit - (labels - anchor).float()
+        if self.relative:
+            error = error / unit**self.relative
         return error.square() if self.power == 2 else error.abs() ** self.power
 
     def summary(self, prediction: Prediction) -> Forecast:
@@ -114,8 +120,10 @@ class StudentT(Distribution):
 
     def score(self, raw: Tensor, x: Tensor, unit: Tensor) -> Tensor:
         mean, scale, freedom = self.shape(raw)
-        family = torch.distributions.StudentT(freedom, mean, scale, validate_args=False)
-        return unit.log() - family.log_prob(x)
+        # Written out: torch's StudentT checks its arguments on the host, which stalls a GPU.
+        z, tail = (x - mean) / scale, (freedom + 1) / 2
+        norm = (math.pi * freedom).log() / 2 + (freedom / 2).lgamma() - tail.lgamma()
+        return (scale * unit).log() + norm + tail * (z.square() / freedom).log1p()
 
     def deciles(self, raw: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         mean, scale, freedom = self.shape(raw)

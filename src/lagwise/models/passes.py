@@ -51,11 +51,15 @@ def _one_pass(model: Stepper, tape: Tape, origins: Tensor, states: bool) -> Iter
         members = torch.nonzero((lane >= group[0]) & (lane <= group[-1]))[:, 0]
         depths, order = depth[members].sort(stable=True)
         members, starts = members[order], tape.starts[tracks[group]]
+        edges = (starts // tape.period + 1) * tape.period - model.block  # which no window may pass
+        room = (edges - starts)[lane[members] - group[0]].flip(0).cummin(0).values.flip(0)
         state, read, done = None, 0, 0
         while done < len(members):
-            fresh = min(CHUNK, int(depths[done if states else -1]) + 1 - read)
+            fresh = (
+                min(read + CHUNK, int(depths[done if states else -1]) + 1, int(room[done])) - read
+            )
             # A short track's lane reads on into other tracks, where nothing is asked of it.
-            ends = (starts + read + fresh - 1).clamp(max=len(tape.values) - 1 - model.block)
+            ends = (starts + read + fresh).minimum(edges) - 1
             read += fresh
             upto = int(torch.searchsorted(depths, read))
             wanted = read - int(depths[done]) if upto > done else 1

@@ -10,7 +10,7 @@ from torch import Tensor
 from lagwise.data.tape import Part, Tape, thin
 from lagwise.models.baselines import Linear
 
-PENALTIES = (1e-5, 1e-3, 1e-2, 0.1, 1.0, 10.0)  # for each window, against lags of unit variance
+PENALTIES = (1e-5, 1e-3, 1e-2, 0.1, 0.4, 1.5, 10.0)  # for each window, with lags of unit variance
 # What a forecast shrinks to as the penalty grows. Only the last can revert to a fixed level.
 ANCHORS = ("last", "window", "series")
 CELLS = 2**23  # lags in memory at once; more windows than that add little to a linear fit
@@ -82,7 +82,12 @@ class Regression:
 
 
 def search(
-    tape: Tape, train: dict[int, Part], val: Part, horizon: int, power: int, revert: bool
+    tape: Tape,
+    train: dict[int, Part],
+    val: Part,
+    horizon: int,
+    power: float,
+    anchors: tuple[str, ...],
 ) -> list[Trial]:
     """Every τ, anchor and penalty with its error on `val`."""
     steps = torch.linspace(0, horizon - 1, min(horizon, PROBED_STEPS)).round().long()
@@ -90,13 +95,10 @@ def search(
 
     def trials(lookback: int) -> Iterator[Trial]:
         regression = Regression(tape, train[lookback], lookback, steps, CELLS // 2)
-        for anchor in ANCHORS if revert else ANCHORS[:1]:
-            errors = (
-                held.lags[:, -lookback - 1 :] @ regression.solve(anchor, PENALTIES) - held.labels
-            )
-            means = (errors.abs() ** power * held.usable).sum((1, 2)) / held.usable.sum().clamp_min(
-                1
-            )
+        for anchor in anchors:
+            forecasts = held.lags[:, -lookback - 1 :] @ regression.solve(anchor, PENALTIES)
+            errors = (forecasts - held.labels).abs() ** power * held.usable
+            means = errors.sum((1, 2)) / held.usable.sum().clamp_min(1)
             for penalty, error in zip(PENALTIES, means.nan_to_num(torch.inf).tolist(), strict=True):
                 yield Trial(lookback, anchor, penalty, error)
 

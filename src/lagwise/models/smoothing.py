@@ -18,11 +18,12 @@ DRIFT = 0.5  # of the window's slope, as in the Theta method
 TREND_DOUBT = 3.0  # the log-likelihood that a trend must earn
 TEMPER = 0.5  # no smoother is the truth, so the likelihood is trusted this much
 SMOOTHED = 48  # the latest rows, over which the smoothers run
-CYCLE_DECAY = 0.8
+CYCLE_DECAY = 0.8  # the weight of a season against the one after it
+LONGEST_SEASON = 366  # a longer one would cost more than a network, and is left to the ridge
 
 
 def smoothing_reach(season: int) -> int:
-    return season * max(4, -(-96 // season))
+    return season * max(4, -(-96 // season)) if season <= LONGEST_SEASON else 96
 
 
 def _responses(rows: int) -> tuple[Tensor, Tensor]:
@@ -44,7 +45,7 @@ class Smoothing(Simple):
 
     def __init__(self, reach: int, steps: int, season: int) -> None:
         super().__init__(reach, steps)
-        self.season = self.arguments["season"] = season
+        self.season = self.arguments["season"] = season if season <= LONGEST_SEASON else 1
         to_errors, to_trend = _responses(SMOOTHED)
         self.register_buffer("to_errors", to_errors.contiguous(), persistent=False)
         self.register_buffer("to_trend", to_trend.contiguous(), persistent=False)

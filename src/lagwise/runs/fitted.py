@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
+from safetensors.torch import save as serialise
 from torch import Tensor
 
 from lagwise.core.errors import LagwiseError
@@ -106,7 +107,7 @@ def save(fitted: Fitted | FittedText, folder: Path) -> None:
         for name, part in parts.items()
     }
     with atomic(folder / TENSORS) as draft:
-        save_file(tensors, draft)
+        draft.write_bytes(serialise(tensors))  # its own writer would hide the file from other users
     write_json(folder / MODEL, described)
 
 

@@ -17,12 +17,20 @@ from lagwise.data.splits import Span, Split
 from lagwise.data.tape import Part, thin
 from lagwise.evaluation.backtest import RIVALS, forecast_all, overlap_of, point_scores
 from lagwise.evaluation.calibration import Calibration
-from lagwise.evaluation.selection import Choices, choose, lookbacks, simple_forecasts
+from lagwise.evaluation.selection import (
+    Choices,
+    Goal,
+    choose,
+    lookbacks,
+    season_of,
+    simple_forecasts,
+)
 from lagwise.evaluation.significance import stretches
 from lagwise.evaluation.yardsticks import naive_errors
 from lagwise.models.baselines import Simple
 from lagwise.models.forecasters import Ensemble, Forecaster, Rolled
 from lagwise.models.network import Blueprint, Network
+from lagwise.models.ridge import ANCHORS
 from lagwise.models.smoothing import smoothing_reach
 from lagwise.models.stepper import Baseline
 from lagwise.runs.fitted import Fitted
@@ -82,7 +90,8 @@ def _panel(table: Table, train: Span, settings: Settings, log: bool) -> Panel:
             f"are {rows} of {int((table.ends - table.starts[:-1]).max())} in all. "
             "Shorten it, or set data.lookback=auto."
         )
-    reach = max(longest, smoothing_reach(table.layout.season or 1), data["horizon"]) + 1
+    season = season_of(table, train)
+    reach = max(longest, season, smoothing_reach(season), data["horizon"]) + 1
     return Panel(table, encoding, reach + 3 * model["bptt"] * _stateful(settings))
 
 
@@ -93,6 +102,9 @@ def _blueprint(
     model, lookback = models[member % len(models)], lengths[member % len(lengths)]
     tape, stateful = panel.tape, _stateful(settings)
     sizes = {name: getattr(tape, name) for name in ("past", "future", "static", "calendar")}
+    local = model["scaling"] in ("auto", "window") and not stateful and lookback > 1
+    season = panel.table.layout.season or 1
+    seasonal = local and not panel.encoding.returns and lookback >= 2 * season
     return Blueprint(
         head=head_of(model),
         objective=settings["objective"],
@@ -102,7 +114,8 @@ def _blueprint(
         init=model["init"],
         channels=panel.channels,
         patch=1 if stateful or not model["patches"] else -(-lookback // model["patches"]),
-        local=model["scaling"] in ("auto", "window") and not stateful and lookback > 1,
+        local=local,
+        season=season if seasonal else 1,
         returns=panel.encoding.returns,
         gaps=not tape.window(thin(train.origins, 4096), lookback).observed.all(),
         **{name: 0 if part is None else part.shape[1] for name, part in sizes.items()},
@@ -150,10 +163,17 @@ def _prepare(table: Table, split: Split, settings: Settings, block: int) -> tupl
         logs = [bool(data["log"]) and not (table.values <= 0).any()]
     elif data["log"] == "auto":
         logs = [False, True] if suits_logs(table, split.train) else [False]
-    fixed = None if data["lookback"] == "auto" else data["lookback"]
-    power = settings["objective"].get("power", 2)
+    goal = Goal(
+        horizon=data["horizon"],
+        block=block,
+        lookback=None if data["lookback"] == "auto" else data["lookback"],
+        power=settings["objective"].get("power", 2),
+        anchors=ANCHORS[
+            : 1 if data["returns"] else 2 if settings["model"]["scaling"] == "window" else 3
+        ],
+    )
     panels = (_panel(table, split.train, settings, log) for log in logs)
-    tried = ((p, choose(p, split, data["horizon"], block, fixed, power)) for p in panels)
+    tried = ((panel, choose(panel, split, goal)) for panel in panels)
     return min(tried, key=lambda pair: pair[1].error)
 
 
@@ -168,12 +188,14 @@ def _validate(
     return scores, losses
 
 
-def learn(job: Job, table: Table, split: Split, stage: str = "") -> Learned:
+def learn(job: Job, table: Table, split: Split, stage: str = "", base: str = "") -> Learned:
+    """A later fold is given the first one's `base`, so that one base spans the pooled backtest."""
     settings = job.settings
     data, model, horizon = settings["data"], settings["model"], settings["data"]["horizon"]
     block = horizon if model["block"] == "auto" else model["block"]
     panel, choices = _prepare(table, split, settings, block)
-    base = model.get("baseline") or (choices.base if model["base"] == "auto" else model["base"])
+    chosen = choices.base if model["base"] == "auto" else model["base"]
+    base = base or model.get("baseline") or chosen
     simple = {n: s for n, s in choices.simple.items() if n in (*RIVALS, "linear", base)}
 
     val = panel.part(split.val, horizon)

@@ -107,10 +107,12 @@ def run_numbers(job: Job, table: Table, splits: list[Split]) -> Results | None:
         (splits[0].test[0], splits[-1].test[1]),
         "",
     )
+    base = ""
     with backtest_into(folder, levels) as backtest:
         for number, split in enumerate(splits, 1):
             started = perf_counter()
-            learned = learn(job, table, split, f"fold{number}" * (len(splits) > 1))
+            learned = learn(job, table, split, f"fold{number}" * (len(splits) > 1), base)
+            base = learned.fitted.base
             fitted, panel, calibration = learned.fitted, learned.panel, learned.fitted.calibration
             seconds["fit"] += (trained := perf_counter()) - started
             if number == 1:  # later folds validate on rows that this one is tested on

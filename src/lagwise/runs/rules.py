@@ -10,7 +10,7 @@ from lagwise.data.limits import MAX_HORIZON, MAX_LOOKBACK
 from lagwise.runs.config import compose, flattened
 
 Rule = tuple[Callable[[Any], bool], str]
-BASES = ("naive", "seasonal_naive", "mean", "linear")
+BASES = ("naive", "seasonal_naive", "mean", "linear", "smoothing", "blend")
 
 
 def whole(least: int, most: int = 2**31) -> Rule:

@@ -71,9 +71,7 @@ class Run:
     def forecast(self) -> pd.DataFrame:
         """`forecast.csv`, with its times as text."""
         names = dict.fromkeys(("series", "target"), str)
-        return pd.read_csv(
-            self._file("forecast.csv"), converters=names, float_precision="round_trip"
-        )
+        return pd.read_csv(self._file("forecast.csv"), converters=names)
 
     def _file(self, name: str) -> Path:
         if not (self.path / name).exists():

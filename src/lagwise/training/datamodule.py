@@ -13,8 +13,8 @@ from lagwise.core.window import Window
 from lagwise.data.tape import Part, Tape, thin
 from lagwise.models.network import Network
 
-VALIDATION_WINDOWS = 4096
-VALIDATION_POSITIONS = 32768  # where a window gives a label at each of its positions
+VALIDATION_WINDOWS = 1024, 4096
+VALIDATION_POSITIONS = 4096, 32768  # where a window gives a label at each of its positions
 
 
 class Batch(NamedTuple):
@@ -110,8 +110,10 @@ class Windows(L.LightningDataModule):
         del self._shuffled
 
     def _validation_ends(self) -> Tensor:
-        most = VALIDATION_WINDOWS if self.span == 1 else VALIDATION_POSITIONS // self.span
-        return thin(self._chunks(self.val), max(most, 1))
+        """So few that validating costs about a tenth of training, within bounds."""
+        least, most = VALIDATION_WINDOWS if self.span == 1 else VALIDATION_POSITIONS
+        positions = self.epoch_steps * self.batch_size * self.span // (9 if self.stateful else 3)
+        return thin(self._chunks(self.val), -(-min(max(positions, least), most) // self.span))
 
     def _shuffle(self, number: int) -> Tensor:
         """This rank's share of one pass. No window is met twice, unless ranks outnumber them."""
@@ -119,7 +121,10 @@ class Windows(L.LightningDataModule):
         steps = self.pass_steps(self.world)
         order = rng.permutation(len(self.items))
         order = np.resize(order, max(len(order), ((steps - 1) * self.batch_size + 1) * self.world))
-        origins = self.items[torch.from_numpy(order[self.rank :: self.world])]
+        share = torch.from_numpy(order[self.rank :: self.world].copy())
+        if self.items.is_cuda:  # from pinned memory, so that the GPU is not waited for
+            share = share.pin_memory().to(self.items.device, non_blocking=True)
+        origins = self.items[share]
         return origins - int(rng.integers(self.span)) * (len(self.items) > 2)
 
     def batch(self, step: int) -> Batch:

@@ -10,7 +10,7 @@ from lagwise.core.errors import LagwiseError
 from lagwise.data.limits import MAX_SERIES, check_limit
 from lagwise.data.reading.columns import Roles
 from lagwise.data.reading.numbers import NumberReader
-from lagwise.data.reading.sheet import MISSING, Sheet, blanked, is_text, unquoted
+from lagwise.data.reading.sheet import Sheet, blanked, is_text, unquoted
 from lagwise.data.reading.times import parse_time
 from lagwise.data.writing import iso
 
@@ -60,7 +60,7 @@ def parse_records(sheet: Sheet, roles: Roles) -> tuple[Records, list[str] | None
     _drop_unplaced(sheet, roles)
     series, ids = np.zeros(len(sheet.frame), np.int32), None
     if layout.series:
-        labels = _labels(sheet.frame[column[layout.series]], missing=[""])
+        labels = _labels(sheet.frame[column[layout.series]], blank=None)
         series, ids = labels.codes, list(labels.categories)
         check_limit(len(ids), MAX_SERIES, "series", "Check data.series, or read a part of them.")
 
@@ -78,12 +78,14 @@ def parse_records(sheet: Sheet, roles: Roles) -> tuple[Records, list[str] | None
     numbers = NumberReader(sheet, layout.decimal)
     targets = [numbers(column[name]) for name in layout.target]
     values = targets.pop()[:, None] if len(targets) == 1 else np.stack(targets, axis=1)
-    covariates = {
-        name: _labels(sheet.frame[column[name]], MISSING if name != layout.series else [""])
-        if name in layout.categorical
-        else numbers(column[name])
-        for name in layout.past + layout.future + layout.static
-    }
+
+    def covariate(name: str) -> pd.Categorical | np.ndarray:
+        if name not in layout.categorical:
+            return numbers(column[name])
+        # An empty cell beside holidays or promotions says that there was none. It is no gap.
+        return _labels(sheet.frame[column[name]], None if name in layout.static else "(none)")
+
+    covariates = {name: covariate(name) for name in layout.past + layout.future + layout.static}
     frame = pd.DataFrame(covariates, index=pd.RangeIndex(len(times)), copy=False)
     records = Records(series, times, offsets, values, frame, np.arange(len(times), dtype=np.int32))
     roles = replace(roles, layout=replace(layout, decimal=numbers.decimal))
@@ -111,12 +113,13 @@ def _drop_unplaced(sheet: Sheet, roles: Roles) -> None:
         raise LagwiseError(f"There are no values in {sheet.name}. Check data.path and data.target.")
 
 
-def _labels(column: pd.Series, missing: list[str]) -> pd.Categorical:
+def _labels(column: pd.Series, blank: str | None) -> pd.Categorical:
     """A column as sorted text labels, the same from a file as from a DataFrame."""
     rows, distinct = pd.factorize(column)
     text = [unquoted(c.strip()) if is_text(column) else str(c).removesuffix(".0") for c in distinct]
-    known = sorted(set(text) - set(missing))
-    codes = np.append(pd.Index(known, dtype="str").get_indexer(text), -1).astype(np.int32)
+    labels = [label or blank for label in text + [""] * bool((rows < 0).any())]
+    known = sorted({label for label in labels if label})
+    codes = pd.Index(known, dtype="str").get_indexer(labels).astype(np.int32)
     return pd.Categorical.from_codes(codes[rows], pd.Index(known, dtype="str"))
 
 

@@ -1,5 +1,6 @@
 """Latent autoregression: a state summarises everything seen so far."""
 
+import torch
 from torch import Tensor, nn
 
 from lagwise.core.window import State
@@ -17,7 +18,8 @@ class Recurrent(nn.Module):
     def forward(self, x: Tensor, state: State | None) -> tuple[Tensor, State]:
         # torch keeps layers first, and wants a pair for the LSTM alone.
         hidden = state and tuple(part.transpose(0, 1).contiguous() for part in state)
-        x, hidden = self.cells(x, hidden[0] if hidden and len(hidden) == 1 else hidden)
+        with torch.autocast("cpu", enabled=False):  # most processors have no half-precision LSTM
+            x, hidden = self.cells(x, hidden[0] if hidden and len(hidden) == 1 else hidden)
         parts = hidden if isinstance(hidden, tuple) else (hidden,)
         return self.dropout(x), tuple(part.transpose(0, 1) for part in parts)
 
