@@ -1,7 +1,14 @@
 # @package _global_
-# Day-ahead prices from an epftoolbox file: give data.path.
+# Day-ahead prices from an epftoolbox file: give data.path. The other columns are past covariates;
+# data.future=rest declares them known in advance, as they are forecasts.
 defaults:
   - override /data: csv
+  - override /model: transformer
   - override /objective: mae
 
 data: {target: OT, past: rest, lookback: 168, horizon: 24, split: [0.7, 0.1, 0.2], log: false}
+model: {base: none, width: 48, patches: 7}
+objective: {relative: 0.5}
+trainer: {max_steps: 1100}
+patience: null
+ensemble: 3

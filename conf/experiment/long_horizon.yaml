@@ -3,5 +3,10 @@
 defaults:
   - override /data: csv
 
-data: {target: all, split: [8640, 2880, 2880], horizon: 96, log: false}
-model: {base: linear, scaling: window}
+data: {target: all, split: [8640, 2880, 2880], horizon: 96, log: false, batch_size: 256}
+model: {base: linear, scaling: window, layers: 1, dropout: 0.4}
+objective: {power: 1.5}
+optimizer: {lr: 0.001}
+trainer: {max_steps: 400}
+ensemble: 3
+vary: {lookback: [336, 168, 504]}

@@ -11,6 +11,7 @@ from lagwise.core.window import Prediction, State, Window
 from lagwise.models.baselines import Simple
 from lagwise.models.embeddings import Numbers, Tokens
 from lagwise.models.heads.windowed import Windowed
+from lagwise.models.readouts import Readout, Seasons
 from lagwise.models.stepper import Stepper
 
 
@@ -57,37 +58,6 @@ class Blueprint:
         )
 
 
-class Readout(nn.Module):
-    """Features → [..., block, outputs].
-
-    Known-future covariates also meet each step directly, through weights that all steps share:
-    what one step learns about them, every step has learned.
-    """
-
-    MEETING = 16
-
-    def __init__(self, width: int, block: int, outputs: int, ahead: int) -> None:
-        super().__init__()
-        self.block, self.main = block, nn.Linear(width, block * outputs)
-        self.last = [self.main]
-        if ahead:
-            self.context = nn.Linear(width, block * self.MEETING)
-            self.covariates = nn.Linear(ahead, self.MEETING)
-            self.met = nn.Linear(2 * self.MEETING + ahead, outputs)
-            self.last.append(self.met)
-
-    def forward(self, features: Tensor, ahead: Tensor | None, unit: Tensor) -> Tensor:
-        raw = self.main(features).unflatten(-1, (self.block, unit.shape[-1], -1))
-        if ahead is None:
-            return raw
-        context = self.context(features).unflatten(-1, (self.block, -1))
-        covariates = self.covariates(ahead)
-        met = torch.cat([F.gelu(context + covariates), context * covariates, ahead], -1)
-        met = self.met(met).view_as(raw)
-        # A covariate moves a series by the same amount however calm its window was.
-        return raw + torch.cat([met[..., :1] / unit[..., None], met[..., 1:]], -1)
-
-
 class Network(Stepper):
     gain: Tensor  # [block, 1]: the base's usual error at each step, so that outputs are near one
 
@@ -112,6 +82,10 @@ class Network(Stepper):
             width = self.head.eval()(features[:, :1], None)[0].shape[-1]
         ahead = b.future and b.future + b.channels
         self.readout = Readout(width, b.block, b.channels * self.objective.outputs, ahead)
+        self.seasons = None
+        if b.season > 1:
+            self.seasons = Seasons(width, b.block, b.season, b.lookback // b.season)
+            self.readout.last.append(self.seasons.mix)
         self.train()
 
         if b.init == "xavier":
@@ -142,4 +116,7 @@ class Network(Stepper):
         if ahead is not None:  # the anchor knew nothing of them, so the readout may undo it
             ahead = torch.cat([ahead[:, -origins:], anchor.float()], -1)
         raw = self.readout(features[:, -origins:], ahead, unit).float()
+        if self.seasons is not None:
+            mixed = self.seasons(features[:, -1:], window.values, unit)
+            raw = raw + F.pad(mixed[..., None], (0, raw.shape[-1] - 1))
         return Prediction(raw, anchor, unit), state if self.stateful else None

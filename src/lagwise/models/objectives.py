@@ -35,7 +35,7 @@ class Point(Objective):
     series matters as much as a wild one.
     """
 
-    def __init__(self, power: float, relative: float) -> None:
+    def __init__(self, power: float, relative: float = 0) -> None:
         super().__init__()
         self.power, self.relative = power, relative
 

@@ -104,7 +104,8 @@ def _blueprint(
     sizes = {name: getattr(tape, name) for name in ("past", "future", "static", "calendar")}
     local = model["scaling"] in ("auto", "window") and not stateful and lookback > 1
     season = panel.table.layout.season or 1
-    seasonal = local and not panel.encoding.returns and lookback >= 2 * season
+    # One series has too few seasons to learn their mix from, and does better without.
+    seasonal = local and panel.series > 1 and not panel.encoding.returns and lookback >= 2 * season
     return Blueprint(
         head=head_of(model),
         objective=settings["objective"],

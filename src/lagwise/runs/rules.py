@@ -76,6 +76,8 @@ RULES: dict[str, Rule] = {
     "data.noise": number(lambda v: v >= 0, "of 0 or more"),
     "data.tokens": one_of("char", "word"),
     "data.split": either((lambda v: isinstance(v, list), "a list in brackets"), None),
+    "objective.power": number(lambda v: v >= 1, "of 1 or more"),
+    "objective.relative": number(lambda v: 0 <= v <= 1, "from 0 to 1"),
     "optimizer.lr": number(lambda v: v > 0, "above 0"),
     "trainer.max_steps": either(whole(-1), None),
     "trainer.max_epochs": either(whole(1), None),
@@ -118,11 +120,9 @@ def check(settings: Settings) -> None:
         ),
         "model.block must not exceed data.horizon.": model["block"] != "auto"
         and model["block"] > data["horizon"],
-        "A baseline has no state to carry, and no ensemble to form.": (
-            baseline is not None and (stateful or settings["ensemble"] > 1)
-        ),
-        "vary needs an ensemble with a member for each of its values: raise ensemble.": (
-            max(map(len, settings["vary"].values())) > settings["ensemble"]
+        "A baseline has no state to carry.": baseline is not None and stateful,
+        "vary.model needs a member for each of its models: raise ensemble.": (
+            len(settings["vary"]["model"]) > settings["ensemble"]
         ),
     } | {
         f"{key} is for numbers, not for data=text.": text and used
@@ -138,6 +138,11 @@ def complete(settings: Settings, overrides: Sequence[str]) -> Settings:
     check(settings)
     kept = [o for o in overrides if o.startswith("experiment=")]
     members = [compose([*kept, f"model={name}"])["model"] for name in settings["vary"]["model"]]
+    given = {o.partition("=")[0].lstrip("+") for o in overrides}
+    for member in members:  # model.width=… goes to each member that has a width
+        member |= {
+            k: v for k, v in settings["model"].items() if k in member and f"model.{k}" in given
+        }
     if any("baseline" in member for member in members):
         raise LagwiseError("vary.model lists networks. A baseline joins them as model.base.")
     path = settings["data"]["path"]

@@ -64,13 +64,13 @@ def assign_roles(sheet: Sheet, layout: Layout) -> Roles:
 
     # An id or a part of the time, such as the hour, can be a covariate too.
     keys = {name: taken.pop(name) for name in list(taken) if taken[name] != "target"}
-    rest = next((r for r in COVARIATES if _is_keyword(sheet, getattr(layout, r), "rest")), None)
-    roles = {role: claim(role, getattr(layout, role)) for role in COVARIATES if role != rest}
+    rest = [role for role in COVARIATES if _is_keyword(sheet, getattr(layout, role), "rest")]
+    roles = {role: claim(role, getattr(layout, role)) for role in COVARIATES if role not in rest}
     taken = keys | taken
     if not target:
         target = claim("target", _find_targets(sheet, free(), layout.prices, everything))
-    if rest:
-        roles[rest] = claim(rest, [name for name in free() if not _is_label(sheet, name)])
+    for role in reversed(rest):
+        roles[role] = claim(role, [name for name in free() if not _is_label(sheet, name)])
 
     past, future, static = (roles[role] for role in COVARIATES)
     covariates = past + future + static

@@ -1,0 +1,1 @@
+"""The suites of scripts/benchmark.py. Each module that has a `run` is one."""
