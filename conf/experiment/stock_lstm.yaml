@@ -8,6 +8,6 @@ defaults:
   - override /schedule: constant
 
 model: {width: 50, layers: 2, base: none, block: 1, scaling: series, patches: null, init: xavier}
-data: {lookback: 5, returns: false, batch_size: 1}
+data: {lookback: 5, returns: false, log: false, batch_size: 1}
 trainer: {max_epochs: 100, gradient_clip_val: null}
 patience: 10

@@ -19,6 +19,12 @@ LEVELS = {"lower_95": 0.025, "lower_80": 0.1, "forecast": 0.5, "upper_80": 0.9, 
 Score = Callable[[lagwise.Run], Figures]
 
 
+def alone(**widths: int) -> dict[str, str]:
+    """Each head as one network, in the recipe's width unless that would not suit it."""
+    sized = {head: f" model.width={width}" for head, width in widths.items()}
+    return {head: f"ensemble=1 model={head}{sized.get(head, '')}" for head in HEADS}
+
+
 @dataclass(frozen=True)
 class Task:
     """The score is the mean over its parts, each a source and overrides."""
@@ -26,9 +32,7 @@ class Task:
     parts: dict[str, tuple[Callable[[], Source | None], str]]
     score: Score
     simple: str  # the overrides that leave the simple forecast alone
-    heads: dict[str, str] = field(
-        default_factory=lambda: {head: f"ensemble=1 model={head}" for head in HEADS}
-    )
+    heads: dict[str, str] = field(default_factory=alone)
 
 
 def scaled_mse(run: lagwise.Run) -> Figures:
@@ -80,15 +84,15 @@ def tasks(folder: Path | None) -> dict[str, Task]:
     def file(name: str) -> Callable[[], Source]:
         return partial(fetch, name, folder)
 
-    def horizons(name: str, more: str = "") -> Task:
-        recipe = f"experiment=long_horizon {more} data.horizon="
+    def horizons(name: str) -> Task:
+        recipe = f"experiment=long_horizon data.horizon="
         parts = {str(h): (file(f"{name}.csv"), f"{recipe}{h}") for h in (96, 192, 336, 720)}
-        return Task(parts, scaled_mse, "trainer.max_steps=0")
+        return Task(parts, scaled_mse, "model=linear", alone(lstm=64, transformer=32))
 
     def markets(more: str) -> Task:
         recipe = f"experiment=electricity_price {more}"
         parts = {m: (file(f"epf_{m}.csv"), recipe) for m in ("NP", "PJM", "BE", "FR", "DE")}
-        return Task(parts, scaled_mse, "model=linear")
+        return Task(parts, scaled_mse, "model=linear", alone(mlp=128))
 
     def index(name: str) -> Task:
         parts = {"": (partial(index_file, name), "data=stock model=lstm")}
@@ -109,8 +113,12 @@ def tasks(folder: Path | None) -> dict[str, Task]:
         "exchange": Task(rates, scaled_mse, "model=naive"),
         "electricity": markets(""),
         "electricity_known": markets("data.future=rest"),
-        "m4": Task(m4, partial(owa, folder), "model=seasonal_naive"),
-        "shakespeare_fast": Task({"": (plays, "experiment=shakespeare_fast")}, nll, "model=markov"),
+        "m4": Task(
+            m4, partial(owa, folder), "model=seasonal_naive", alone(lstm=96, transformer=48)
+        ),
+        "shakespeare_fast": Task(
+            {"": (plays, "experiment=shakespeare_fast")}, nll, "model=markov", alone(transformer=64)
+        ),
         "shakespeare": Task({"": (plays, "experiment=shakespeare")}, nll, "model=markov", {}),
     }
 

@@ -15,6 +15,8 @@ import pyarrow.csv
 import lagwise
 from benchmarks.ledger import Bench, Figures, timed
 
+PANEL = "train data=csv trainer.max_steps=1000 patience=null"
+
 
 def process(folder: Path, *arguments: str) -> Figures:
     started = perf_counter()
@@ -68,9 +70,7 @@ def run(bench: Bench) -> None:
             "train data=text model=lstm": None,
             "generate prompt=The": None,
             **{
-                f"train data=csv trainer.max_steps=1000 patience=null data.path=1000x{n}.csv": partial(
-                    write_panel, series=n, rows=1000
-                )
+                f"{PANEL} data.path=1000x{n}.csv": partial(write_panel, series=n, rows=1000)
                 for n in (1000, 10_000)
             },
             "train data=text model=lstm data.path=100MB.txt": partial(write_text, megabytes=100),

@@ -140,7 +140,8 @@ def choose(panel: Panel, split: Split, goal: Goal) -> Choices:
     trials = [t for t in trials if t.error <= close][:AVERAGED]
 
     simple, errors = simple_forecasts(panel, split.train, trials, horizon), []
-    pairs = pairs[: 1 if _weights(pairs)[0] > 100 else 2]  # among a few, validation can decide
+    if _weights(pairs)[0] > max(100, 4 * horizon):  # among so few, validation can decide alone
+        pairs = pairs[:1]
     for fitting, held in pairs:
         own = (
             simple if fitting is split.train else simple_forecasts(panel, fitting, trials, horizon)
@@ -151,8 +152,8 @@ def choose(panel: Panel, split: Split, goal: Goal) -> Choices:
     pooled = dict(zip(simple, np.average(errors, 0, _weights(pairs)), strict=True))
     # With few rows to learn from or to choose on, the winner is mostly lucky,
     # and smoothing is the safer bet.
-    doubt = 1 + 3 / _usual_rows(split.train) + 10 * luck
-    favour = {"linear": 1, "smoothing": doubt, "blend": doubt**0.5}
+    doubt = 1 + 3 / _usual_rows(split.train) + (16 * luck) ** 2
+    favour = {"linear": 1, "smoothing": doubt, "blend": 1}
     if panel.encoding.returns:  # a drift and a trend are what prices lack
         del pooled["smoothing"], pooled["blend"]
     ranked = {n: round(error / favour.get(n, 1 + 2 * luck), 12) for n, error in pooled.items()}

@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lagwise.core.build import Settings, build
 from lagwise.core.window import Prediction, State, Window
-from lagwise.models.baselines import Simple
+from lagwise.models.baselines import Linear, Simple
 from lagwise.models.embeddings import Numbers, Tokens
 from lagwise.models.heads.windowed import Windowed
 from lagwise.models.readouts import Readout, Seasons
@@ -82,6 +81,8 @@ class Network(Stepper):
             width = self.head.eval()(features[:, :1], None)[0].shape[-1]
         ahead = b.future and b.future + b.channels
         self.readout = Readout(width, b.block, b.channels * self.objective.outputs, ahead)
+        # A ridge may read rows that the head cannot, so the head alone could not undo it.
+        self.doubt = nn.Parameter(torch.zeros(b.block, 1)) if isinstance(base, Linear) else None
         self.seasons = None
         if b.season > 1:
             self.seasons = Seasons(width, b.block, b.season, b.lookback // b.season)
@@ -116,7 +117,8 @@ class Network(Stepper):
         if ahead is not None:  # the anchor knew nothing of them, so the readout may undo it
             ahead = torch.cat([ahead[:, -origins:], anchor.float()], -1)
         raw = self.readout(features[:, -origins:], ahead, unit).float()
+        if self.doubt is not None:
+            anchor = anchor + 3 * self.doubt * (level[:, -origins:, None] - anchor)
         if self.seasons is not None:
-            mixed = self.seasons(features[:, -1:], window.values, unit)
-            raw = raw + F.pad(mixed[..., None], (0, raw.shape[-1] - 1))
+            anchor = anchor + self.seasons(features[:, -1:], window.values, self.block)
         return Prediction(raw, anchor, unit), state if self.stateful else None

@@ -47,10 +47,10 @@ class Seasons(nn.Module):
         self.season, self.seasons = season, seasons
         self.mix = nn.Linear(width, -(-block // season) * seasons)
 
-    def forward(self, features: Tensor, values: Tensor, unit: Tensor) -> Tensor:
-        """[batch, 1, block, channels], in `unit`s."""
+    def forward(self, features: Tensor, values: Tensor, block: int) -> Tensor:
+        """What to add to the forecast: [batch, 1, block, channels]."""
         earlier = values[:, None, -self.seasons * self.season :].unflatten(2, (self.seasons, -1))
         earlier = (earlier - earlier.mean(2, keepdim=True)).float()
         weights = self.mix(features).unflatten(-1, (-1, self.seasons)) / self.seasons
         mixed = (weights @ earlier.flatten(3)).view(len(values), 1, -1, values.shape[2])
-        return mixed[:, :, : unit.shape[2]] / unit
+        return mixed[:, :, :block]

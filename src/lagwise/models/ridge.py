@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from lagwise.data.tape import Part, Tape, thin
@@ -37,9 +36,22 @@ class Sample:
     def draw(cls, tape: Tape, part: Part, lookback: int, steps: Tensor, most: int) -> "Sample":
         origins = thin(part.origins, max(1, most // tape.values.shape[1]))
         rows = origins[:, None] + 1 + steps
-        parts = tape.window(origins, lookback).values, tape.values[rows], part.usable[rows]
-        lags, labels, usable = (part.transpose(1, 2).flatten(0, 1) for part in parts)
-        return cls(F.pad(lags, (0, 1), value=1.0), labels, usable)
+        lags = tape.window(origins + 1, lookback + 1).values
+        lags[:, -1] = 1
+        parts = lags, tape.values[rows], part.usable[rows]
+        return cls(*(part.transpose(1, 2).flatten(0, 1) for part in parts))
+
+
+def _step_groups(usable: Tensor, share: float) -> tuple[Tensor, ...]:
+    """Steps that are solved together use only the windows with all their labels. These are the
+    fewest groups that keep a `share` of the labels.
+    """
+    steps = torch.arange(usable.shape[1])
+    for count in (1, 4, 16):
+        groups = steps.tensor_split(min(count, len(steps)))
+        if sum(usable[:, g].all(1).sum() * len(g) for g in groups) >= share * usable.sum():
+            return groups
+    return steps.split(1)
 
 
 class Regression:
@@ -48,15 +60,14 @@ class Regression:
     def __init__(self, tape: Tape, train: Part, lookback: int, steps: Tensor, cells: int) -> None:
         most = min(cells // max(lookback, len(steps)), 100_000)
         sample = Sample.draw(tape, train, lookback, steps, most)
-        whole = sample.usable.all(1)
-        # Each pattern of missing labels needs its own solve, so use them only where data is scarce.
-        plenty = whole.float().mean() > 0.7 and whole.sum() > 4 * lookback
-        patterns = [whole] if plenty else list(sample.usable.T)
-        columns = [slice(None)] if plenty else [slice(i, i + 1) for i in range(len(steps))]
         self.lookback, self.systems = lookback, []
-        for rows, column in zip(patterns, columns, strict=True):
-            x, y = sample.lags[rows], sample.labels[rows, column]
-            self.systems.append((x.T @ x / max(len(x), 1), x.T @ y / max(len(x), 1)))
+        scarce = len(sample.lags) < 4 * lookback < 256
+        for columns in _step_groups(sample.usable, 0.95 if scarce else 0.7):
+            rows = sample.usable[:, columns].all(1)
+            y = sample.labels[:, columns] * rows[:, None]
+            x = sample.lags if rows.all() else sample.lags * rows[:, None]
+            count = rows.sum().clamp_min(1)
+            self.systems.append((x.T @ x / count, x.T @ y / count))
 
     def solve(self, anchor: str, penalties: tuple[float, ...]) -> Tensor:
         """Weights on the raw lags and a one: [penalties, lookback + 1, steps]."""

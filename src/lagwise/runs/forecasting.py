@@ -20,7 +20,7 @@ from lagwise.models.passes import predictions
 from lagwise.models.rollout import sample_paths
 from lagwise.runs.fitted import Fitted
 
-RECENT_CELLS = 2**22  # forecasts from recent origins, whose errors bring the intervals up to date
+RECENT_CELLS = 2**20  # forecasts from recent origins, whose errors bring the intervals up to date
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,6 @@ from lagwise.core.window import State
 from lagwise.models.network import Network
 from lagwise.training.datamodule import Batch
 
-LUCKY_ROWS = 6
-
 
 class Autoregression(L.LightningModule):
     def __init__(
@@ -30,7 +28,7 @@ class Autoregression(L.LightningModule):
         """The summed loss, the count of labels, and the state afterwards."""
         prediction, state = self.network(batch.window, state, batch.fresh, batch.labels.shape[1])
         # A label that does not count is replaced first: even times zero, it could give a NaN.
-        blank = 0 if self.network.blueprint.vocabulary else prediction.anchor
+        blank = 0 if self.network.blueprint.vocabulary else prediction.anchor.detach()
         loss = self.network.objective.loss(prediction, batch.labels.where(batch.usable, blank))
         return (loss * batch.usable).sum(), batch.usable.sum(), state
 
@@ -61,11 +59,10 @@ class Autoregression(L.LightningModule):
         return self.trainer.strategy.broadcast(float(total / count.clamp_min(1)))
 
     def to_beat(self, base_loss: float) -> float:
-        """On a few validation rows, some step would beat the base by luck alone."""
         if self.network.base is None:
             return base_loss
-        rows = int(self.trainer.datamodule.val.usable.sum())  # type: ignore[attr-defined]
-        return self.network.objective.improved(base_loss, min(0.5, LUCKY_ROWS / rows))
+        margin = self.trainer.datamodule.margin()  # type: ignore[attr-defined]
+        return self.network.objective.improved(base_loss, margin)
 
     def configure_gradient_clipping(
         self,
