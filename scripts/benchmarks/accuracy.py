@@ -85,7 +85,7 @@ def tasks(folder: Path | None) -> dict[str, Task]:
         return partial(fetch, name, folder)
 
     def horizons(name: str) -> Task:
-        recipe = f"experiment=long_horizon data.horizon="
+        recipe = "experiment=long_horizon data.horizon="
         parts = {str(h): (file(f"{name}.csv"), f"{recipe}{h}") for h in (96, 192, 336, 720)}
         return Task(parts, scaled_mse, "model=linear", alone(lstm=64, transformer=32))
 

@@ -112,3 +112,11 @@ def test_a_conformal_radius_is_the_least_score_that_keeps_its_promise(scores, le
     kept = [s for n, s in enumerate(sorted(scores), 1) if 100 * n >= level * (len(scores) + 1)]
     radius = conformal_radii(np.array([scores], float), [level])[0, 0]
     assert radius == kept[0] if kept else np.isnan(radius)
+
+
+def test_origins_can_be_thinned_or_fixed_to_a_time_of_day(train):
+    frame = daily(noise(24 * 30), freq="h")
+    day_ahead = train(frame, model="naive", horizon=24, origin_time="11:00").backtest
+    assert set(day_ahead.origin.dt.hour) == {11} and day_ahead.origin.nunique() == 5
+    strided = train(frame, model="naive", stride=10).backtest
+    assert strided.origin.tolist() == frame.date[575:719:10].tolist()

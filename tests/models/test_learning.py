@@ -91,3 +91,24 @@ def test_a_jump_after_a_flat_stretch_leaves_the_loss_finite(train):
     run = train(counted(y), "objective=gaussian trainer.max_steps=40")
     assert np.isfinite(run.backtest.forecast).all()
     assert all(loss is not None for _, _, loss in run.record["trainings"]["mlp"]["curve"])
+
+
+def test_a_panel_learns_to_mix_its_seasons(train):
+    def shop(i):  # a pattern of its own, which only the mean of many weeks shows
+        return daily(np.resize(3 * noise(7, i), 150) + noise(150, 100 + i), id=f"s{i}")
+
+    overrides = "model.base=seasonal_naive trainer.max_steps=150 model.width=16"
+    run = train(pd.concat(map(shop, range(30))), overrides, lookback=56, horizon=7)
+    assert run.metrics["test"]["mse"] < 1.3  # the noise is 1, and last week's error 2
+
+
+@pytest.mark.parametrize("recipe", ["long_horizon", "electricity_price", "m4_hourly"])
+def test_the_benchmark_recipes_run(train, recipe):
+    frame = daily(30 + weekly(900), freq="h", load=noise(900)).rename(columns={"y": "OT"})
+    run = train(
+        frame,
+        f"experiment={recipe} trainer.max_steps=2 ensemble=2",
+        split=[0.8, 0.1, 0.1],
+        horizon=24,
+    )
+    assert run.metrics["model"]["members"] == 2 and run.forecast.forecast.notna().all()

@@ -148,3 +148,8 @@ def test_mistakes_get_a_message(counted, cli, train):
         train("empty.txt", "data=text")
     assert "prompt is empty" in cli("generate", f"run={counted.path}", "prompt=").stderr
     assert "model of text" in cli("predict", f"run={counted.path}").stderr
+
+
+def test_the_benchmark_recipe_runs(train):
+    run = train(WEATHER, "experiment=shakespeare trainer.max_steps=2")
+    assert run.metrics["test"]["tokens"] == len(WEATHER.read_text("utf-8")) // 10

@@ -20,7 +20,7 @@ from lagwise.data.tape import thin
 
 POOL = 2048  # scores kept for each step
 DECAY = 0.95  # of the running mean of one-step scores
-CHANCE = 0.2  # how far the logarithm of that mean strays by chance alone
+CHANCE = 0.3  # how far the logarithm of that mean strays by chance alone
 NEVER = np.iinfo(np.int64).max
 
 

@@ -26,6 +26,7 @@ class Numbers:
     block: int
     patch: int
     local: bool  # scale each window by its own level and spread, which rules out inner labels
+    placed: bool  # with that, show where the level lies in its series
     returns: bool  # show changes, not levels
     gaps: bool  # show which values were observed
     season: int  # above 1, show the changes over a season too, and forecast in units of those
@@ -38,7 +39,7 @@ class Numbers:
         if self.local:
             # Scaling hides these two, and many dynamics depend on them.
             each_window.append(spread.log())
-            if not self.returns:
+            if self.placed:
                 each_window.append(2 * torch.tanh(level.float() / 2))
         if self.season > 1:
             changes = x[:, self.season :] - x[:, : -self.season]

@@ -32,6 +32,7 @@ class Blueprint:
     calendar: int = 0
     patch: int = 1
     local: bool = False
+    placed: bool = False
     returns: bool = False
     gaps: bool = False
     season: int = 1
@@ -73,7 +74,7 @@ class Network(Stepper):
         self.embedding = (
             Tokens(b.vocabulary, b.embedding, b.head.get("dropout", 0.0) / 2)
             if b.vocabulary
-            else Numbers(b.block, b.patch, b.local, b.returns, b.gaps, b.season)
+            else Numbers(b.block, b.patch, b.local, b.placed, b.returns, b.gaps, b.season)
         )
         features = self.embedding(b.blank(), b.lookback).features
         self.head = build(b.head, inputs=features.shape[2], context=features.shape[1])

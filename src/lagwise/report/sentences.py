@@ -75,6 +75,8 @@ def gain_sentence(metrics: dict[str, Any], prices: bool = False) -> str | None:
 def findings(metrics: dict[str, Any], prices: bool = False) -> list[str]:
     """The verdict, and then what else a reader should know before trusting the forecast."""
     test, lines = metrics["test"], [verdict_sentence(metrics["verdict"], prices)]
+    if metrics["verdict"] and metrics["verdict"]["against"] == metrics["model"]["name"]:
+        lines = [f"This is the baseline itself: {_name(metrics['model']['name'], prices)}."]
     if gain := gain_sentence(metrics, prices):
         lines.append(gain)
     if test.get("direction") is not None:

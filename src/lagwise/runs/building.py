@@ -51,6 +51,7 @@ def blueprint_of(
         channels=panel.channels,
         patch=1 if stateful or not model["patches"] else -(-lookback // model["patches"]),
         local=local,
+        placed=model["scaling"] == "auto" and not panel.encoding.returns,
         season=season if seasonal else 1,
         returns=panel.encoding.returns,
         gaps=not sample.observed.all(),
