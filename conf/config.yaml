@@ -14,7 +14,7 @@ defaults:
 
 seed: 0
 levels: [80, 95]
-patience: 4  # validations without a gain before training stops; null never stops early
+patience: 4  # validations in a row, worse than the best, before training stops; null never stops early
 ensemble: 1
 vary:  # what the members of an ensemble take in turn, beside their seeds
   model: []

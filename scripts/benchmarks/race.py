@@ -14,7 +14,7 @@ from benchmarks.files import ett_scaled, fetch
 from benchmarks.ledger import Bench, Figures, timed, trained
 
 GOAL = 0.366
-MULTIPLES = (1, 3, 20)
+MULTIPLES = {"defaults": (1, 3, 20), "tuned": (1, 3, 9)}
 
 
 def ours(bench: Bench, overrides: str) -> Figures:
@@ -46,7 +46,7 @@ def run(bench: Bench) -> None:
     first = bench.measure("race", "ETTh1/lagwise/ridge", partial(ours, bench, ridge))
     bench.measure("race", "ETTh1/lagwise/recipe", partial(ours, bench, ""))
     for name, make in peers.items() if first else ():
-        for multiple in MULTIPLES:
+        for multiple in MULTIPLES[name.rpartition(" ")[2]]:
             work = partial(theirs, make, frame, multiple * first["fit"])
             result = bench.measure("race", f"ETTh1/{name}/{multiple}", work)
             if result and result["mse"] <= GOAL:

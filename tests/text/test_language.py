@@ -1,6 +1,7 @@
 import json
 import math
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +88,7 @@ def test_kneser_ney_against_its_definition(train):
     model = train(WEATHER, "data=text model=markov model.order=1").model
     corpus = Corpus.learn(WEATHER.read_text("utf-8"), False, 10_000, None)
     codes, size = corpus.codes[: corpus.cuts[0]].tolist(), len(model.vocabulary.tokens)
-    pairs = Counter(zip(codes, codes[1:], strict=False))
+    pairs = Counter(pairwise(codes))
 
     def interpolated(counts, every_count, lower):
         n = [sum(c == k for c in every_count) + 1 for k in range(5)]

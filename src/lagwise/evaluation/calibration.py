@@ -19,8 +19,8 @@ from lagwise.data.panel import Panel
 from lagwise.data.tape import thin
 
 POOL = 2048  # scores kept for each step
-DECAY = 0.95  # of the running mean of one-step scores
-CHANCE = 0.3  # how far the logarithm of that mean strays by chance alone
+DECAY = 0.97  # of the running mean of one-step scores
+CHANCE = 0.15  # how far the logarithm of that mean strays by chance alone
 NEVER = np.iinfo(np.int64).max
 
 

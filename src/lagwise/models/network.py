@@ -10,6 +10,7 @@ from lagwise.core.window import Prediction, State, Window
 from lagwise.models.baselines import Linear, Simple
 from lagwise.models.embeddings import Numbers, Tokens
 from lagwise.models.heads.windowed import Windowed
+from lagwise.models.objectives import Distribution
 from lagwise.models.readouts import Readout, Seasons
 from lagwise.models.stepper import Stepper
 
@@ -77,7 +78,8 @@ class Network(Stepper):
             else Numbers(b.block, b.patch, b.local, b.placed, b.returns, b.gaps, b.season)
         )
         features = self.embedding(b.blank(), b.lookback).features
-        self.head = build(b.head, inputs=features.shape[2], context=features.shape[1])
+        self.positions = features.shape[1]
+        self.head = build(b.head, inputs=features.shape[2], context=self.positions)
         with torch.no_grad():
             width = self.head.eval()(features[:, :1], None)[0].shape[-1]
         ahead = b.future and b.future + b.channels
@@ -110,6 +112,8 @@ class Network(Stepper):
         else:
             features, state = self.head(x, state)
 
+        if isinstance(self.objective, Distribution):
+            spread = spread ** (rows**2 / (rows**2 + 36**2))  # a short window's is mostly chance
         unit = (spread[:, :, None] * self.gain).expand(len(x), origins, -1, self.blueprint.channels)
         if self.base is None:
             anchor = level[:, -origins:, None].expand_as(unit)

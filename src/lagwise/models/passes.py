@@ -29,6 +29,7 @@ def predictions(
     if not len(origins):
         return
     width = max(model.reach, model.block * model.objective.outputs) * tape.values.shape[1]
+    width = max(width, 32 * model.positions)
     size = max(1, min(max(CELLS // width, 256), 4096) * min(paths, 4) // paths)
     if not model.stateful:
         for index in torch.arange(len(origins), device=origins.device).split(size):

@@ -12,6 +12,7 @@ class Stepper(nn.Module):
     objective: Objective
     block: int  # steps that one call predicts
     reach: int  # rows that a window must hold to predict from its last row
+    positions = 1  # that a head reads in one window
     stateful = False  # whether it reads each row once, and carries a state to the next call
 
     @property

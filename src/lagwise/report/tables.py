@@ -35,9 +35,7 @@ def score_frame(metrics: dict[str, Any]) -> pd.DataFrame:
     """The model beside its baselines on the test part, in the few columns that matter most."""
     name = metrics["model"]["name"]
     rows = {name: metrics["test"]} | {k: v for k, v in metrics["baselines"].items() if k != name}
-    if name not in ("naive", "seasonal_naive") and rows.get("seasonal_naive", 0) == rows.get(
-        "naive"
-    ):
+    if "naive" not in name and rows.get("seasonal_naive", 0) == rows.get("naive"):
         del rows["seasonal_naive"]  # there is no season
     frame = pd.DataFrame(list(rows.values()), dtype=float)
     shown = _scores(frame)

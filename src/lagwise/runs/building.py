@@ -12,6 +12,7 @@ from lagwise.evaluation.selection import (
 from lagwise.models.baselines import Simple
 from lagwise.models.network import Blueprint, Network
 from lagwise.runs.job import head_of
+from lagwise.runs.preparing import objective_of
 
 ROWS_PER_INPUT = 40
 
@@ -43,7 +44,7 @@ def blueprint_of(
     sample = tape.window(thin(panel.training(span, lookback).origins, 4096), lookback)
     return Blueprint(
         head=head_of(model),
-        objective=settings["objective"],
+        objective=objective_of(panel.table, settings),
         lookback=lookback,
         block=block,
         stateful=stateful,

@@ -59,7 +59,8 @@ class Job:
         windows = Windows(
             *data, network, settings["data"]["batch_size"], settings["model"]["bptt"], seed
         )
-        budget = min(max(PASSES * windows.pass_steps(1), FEWEST_STEPS), MOST_STEPS)
+        fewest = FEWEST_STEPS * (3 if network.stateful else 1)  # a state is slow to find its use
+        budget = min(max(PASSES * windows.pass_steps(1), fewest), MOST_STEPS)
         trainer = settings["trainer"] | (
             {} if steps is None else {"max_steps": steps, "max_epochs": None}
         )

@@ -47,6 +47,13 @@ def lay_out(table: Table, train: Span, settings: Settings, log: bool) -> Panel:
     )
 
 
+def objective_of(table: Table, settings: Settings) -> Settings:
+    objective = settings["objective"]
+    if objective.get("power") == "auto":
+        return objective | {"power": 2 if len(table.ends) == 1 else 1}
+    return objective
+
+
 def _anchors(settings: Settings) -> tuple[str, ...]:
     """A price reverts to no level, and scaling by the window knows none but the window's."""
     if settings["data"]["returns"]:
@@ -65,7 +72,7 @@ def prepare(table: Table, split: Split, settings: Settings, block: int) -> tuple
         horizon=data["horizon"],
         block=block,
         lookback=None if data["lookback"] == "auto" else data["lookback"],
-        power=settings["objective"].get("power", 2),
+        power=objective_of(table, settings).get("power", 2),
         anchors=_anchors(settings),
     )
     panels = (lay_out(table, split.train, settings, log) for log in logs)

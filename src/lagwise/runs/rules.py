@@ -76,7 +76,7 @@ RULES: dict[str, Rule] = {
     "data.noise": number(lambda v: v >= 0, "of 0 or more"),
     "data.tokens": one_of("char", "word"),
     "data.split": either((lambda v: isinstance(v, list), "a list in brackets"), None),
-    "objective.power": number(lambda v: v >= 1, "of 1 or more"),
+    "objective.power": either(number(lambda v: v >= 1, "of 1 or more"), "auto"),
     "objective.relative": number(lambda v: 0 <= v <= 1, "from 0 to 1"),
     "optimizer.lr": number(lambda v: v > 0, "above 0"),
     "trainer.max_steps": either(whole(-1), None),

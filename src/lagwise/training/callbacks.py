@@ -14,6 +14,7 @@ from safetensors.torch import save_file
 from lagwise.core.errors import LagwiseError
 from lagwise.core.files import atomic
 
+RISE = 0.005  # in the validation error, above its least so far
 BLOWN_UP = 1e4  # times the untrained network's validation loss
 
 
@@ -53,15 +54,17 @@ class KeepBest(L.Callback):
         weights = {
             name: part.to("cpu", copy=True) for name, part in module.network.state_dict().items()
         }
-        self.kept |= {"weights": weights, "step": trainer.global_step, "waited": 0}
+        self.kept |= {"weights": weights, "step": trainer.global_step}
 
     def on_validation_epoch_end(self, trainer: L.Trainer, module: Any) -> None:
         loss = module.validation_loss()
+        seen = [v for part, _, v in self.kept["curve"] if part == "val" and v is not None]
+        # A plateau often comes before the learning, so only a clear rise uses up patience.
+        worse = not module.network.objective.improved(loss, RISE) <= min(seen, default=math.inf)
+        self.kept["waited"] = (self.kept["waited"] + 1) * worse
         if loss < self.kept["loss"]:
             self.kept["loss"] = loss if trainer.global_step else module.to_beat(loss)
             self._keep(trainer, module)
-        else:
-            self.kept["waited"] += 1
         self._record(trainer, "val", loss)
 
     def on_train_epoch_end(self, trainer: L.Trainer, module: Any) -> None:

@@ -66,8 +66,10 @@ class Windows(L.LightningDataModule):
         self.forgets = bool(blueprint.vocabulary)
         self.span = bptt if self.stateful else blueprint.lookback if blueprint.vocabulary else 1
         self.items = self._chunks(train)
+        if self.stateful:  # a few lanes already hold much of a short series
+            batch_size = min(batch_size, max(8, len(self.items) // 4))
         self.batch_size = min(batch_size, len(self.items))
-        positions = self.span if self.stateful else -(-blueprint.lookback // blueprint.patch)
+        positions = self.span if self.stateful else network.positions
         self.work = self.batch_size * positions * sum(p.numel() for p in network.parameters())
         self.epoch_steps = self.pass_steps(1)
         self.rank, self.world = 0, 1
