@@ -86,7 +86,8 @@ def test_names_stay_text(prices, panel):
 @pytest.mark.filterwarnings("error")
 def test_no_name_or_range_makes_matplotlib_complain(tmp_path, caplog):
     day = np.array(["2024-01-01"], "M8[us]")
-    times = {"one": day, "fine": day + np.arange(3), "ages": day + np.arange(3) * 4 * 10**15}
+    ticks = np.arange(3).astype("m8[us]")
+    times = {"one": day, "fine": day + ticks, "ages": day + ticks * 4 * 10**15}
     charts = {
         name: Chart("", "", [mark("line", "", "red", x, [1e9] * len(x))], y_label="收盘 देव 🙂 $^$")
         for name, x in times.items()

@@ -1,6 +1,5 @@
 """The `lagwise` command. What is slow to import is imported by the command that needs it."""
 
-import atexit
 import gc
 import os
 import sys
@@ -40,10 +39,9 @@ def dispatch(arguments: Sequence[str]) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # Importing torch makes a million lasting objects. Searching them for garbage, then and again
-    # at the exit, takes a fifth of a short command.
+    # Importing torch makes a million lasting objects. Searching them for garbage again and again
+    # would take a tenth of a short command.
     gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     try:
         dispatch(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes

@@ -73,7 +73,10 @@ def attendance(code: str, days: np.ndarray, weekmask: np.ndarray) -> tuple[int, 
 
 def fitting_exchange(days: np.ndarray, weekmask: np.ndarray, prices: bool) -> str | None:
     """The exchange whose holidays best explain the working days that are absent from `days`."""
-    absent = np.busday_count(days[0], days[-1] + 1, weekmask) - np.is_busday(days, weekmask).sum()
+    absent = (
+        np.busday_count(days[0], days[-1] + np.timedelta64(1, "D"), weekmask)
+        - np.is_busday(days, weekmask).sum()
+    )
     if not absent:
         return None
     best, best_score = None, 0
