@@ -22,13 +22,21 @@ def blocks(page):
     return [(kind, code) for kind, code in found if kind != "sh" or COMMAND.search(code)]
 
 
+@pytest.fixture
+def own_modules(monkeypatch):
+    """A page may write mine.py, as other tests do."""
+    monkeypatch.setattr("sys.path", [*sys.path])
+    sys.modules.pop("mine", None)
+    yield
+    sys.modules.pop("mine", None)
+
+
+@pytest.mark.usefixtures("own_modules")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
 def test_the_page_runs(page, cli, here, monkeypatch):
     shutil.copytree(ROOT / "examples", here / "examples")
     monkeypatch.setattr("lagwise.runs.job.MOST_STEPS", 5)
     monkeypatch.setattr("lagwise.runs.training.publish_run", lambda *_: None)
-    monkeypatch.setattr("sys.path", [*sys.path])
-    monkeypatch.delitem(sys.modules, "mine", raising=False)
     names = {}
     for kind, code in blocks(page):
         if file := re.match(r"# (\S+\.(?:py|yaml))\n", code):
