@@ -47,8 +47,9 @@ class Encoding:
 
     def scale(self, values: np.ndarray, lengths: np.ndarray) -> np.ndarray:
         """Values [rows, targets], of which each series has `lengths`, as a model sees them."""
-        values = soft_log(values, np.repeat(self.scales.knee, lengths, 0)) if self.log else +values
-        values -= np.repeat(self.scales.centre, lengths, 0)
+        if self.log:
+            values = soft_log(values, np.repeat(self.scales.knee, lengths, 0))
+        values = values - np.repeat(self.scales.centre, lengths, 0)
         values /= np.repeat(self.scales.spread, lengths, 0)
         return values
 

@@ -142,20 +142,20 @@ def choose(panel: Panel, split: Split, goal: Goal) -> Choices:
     simple, errors = simple_forecasts(panel, split.train, trials, horizon), []
     if _weights(pairs)[0] > max(100, 4 * horizon):  # among so few, validation can decide alone
         pairs = pairs[:1]
+    # A drift and a trend are what prices lack.
+    names = [n for n in simple if not (panel.encoding.returns and n in ("smoothing", "blend"))]
     for fitting, held in pairs:
         own = (
             simple if fitting is split.train else simple_forecasts(panel, fitting, trials, horizon)
         )
         errors.append(
-            [_error(panel, held, Baseline(s, goal.block), goal.power) for s in own.values()]
+            [_error(panel, held, Baseline(own[n], goal.block), goal.power) for n in names]
         )
-    pooled = dict(zip(simple, np.average(errors, 0, _weights(pairs)), strict=True))
+    pooled = dict(zip(names, np.average(errors, 0, _weights(pairs)), strict=True))
     # With few rows to learn from or to choose on, the winner is mostly lucky,
     # and smoothing is the safer bet.
     doubt = 1 + 3 / _usual_rows(split.train) + (16 * luck) ** 2
     favour = {"linear": 1, "smoothing": doubt, "blend": 1}
-    if panel.encoding.returns:  # a drift and a trend are what prices lack
-        del pooled["smoothing"], pooled["blend"]
     ranked = {n: round(error / favour.get(n, 1 + 2 * luck), 12) for n, error in pooled.items()}
     base = min(ranked, key=ranked.__getitem__)
     return Choices(lookback, trials, curve, simple, base, ranked[base])
