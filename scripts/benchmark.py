@@ -1,6 +1,6 @@
 """Measure lagwise against published records and its peers, and write the tables and a plot.
 
-    python scripts/benchmark.py [suite ...] [--data FOLDER] [--only TEXT] [--threads N]
+    python scripts/benchmark.py [suite ...] [--data FOLDER] [--only TEXT] [--device cuda]
 
 Each measurement is added to results.jsonl as it ends, and none is repeated: an interrupted
 benchmark goes on where it stopped. The suites `steps`, `race` and `business` need the peers, which
@@ -25,6 +25,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="a regular expression for 'task/entrant/seed'")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--threads", type=int, default=1, help="for every entrant alike")
+    parser.add_argument("--device", choices=("cpu", "cuda"), default="cpu", help="to train on")
     given = parser.parse_args()
     if unknown := set(given.suites) - {*SUITES, "tables"}:
         parser.error(f"there is no suite {unknown.pop()}")
@@ -33,7 +34,7 @@ def main() -> None:
     from benchmarks.ledger import Bench
     from benchmarks.tables import write_tables
 
-    bench = Bench(given.out, given.data, given.only, given.seeds, given.threads)
+    bench = Bench(given.out, given.data, given.only, given.seeds, given.threads, given.device)
     for suite in given.suites or SUITES:
         if suite != "tables":
             import_module(f"benchmarks.{suite}").run(bench)

@@ -10,7 +10,7 @@ import pandas as pd
 
 import lagwise
 from benchmarks.files import fetch, long_table, m4_series
-from benchmarks.ledger import Bench, Figures, trained
+from benchmarks.ledger import Bench, Figures
 from benchmarks.scores import pinball, smape_and_mase
 from lagwise.data.sources import Source
 
@@ -123,8 +123,10 @@ def tasks(folder: Path | None) -> dict[str, Task]:
     }
 
 
-def _measure(source: Callable[[], Source | None], overrides: str, score: Score) -> Figures:
-    with trained(source(), overrides) as (run, seconds):
+def _measure(
+    bench: Bench, source: Callable[[], Source | None], overrides: str, score: Score
+) -> Figures:
+    with bench.trained(source(), overrides) as (run, seconds):
         return score(run) | {"seconds": seconds, "fit": run.metrics["seconds"]["fit"]}
 
 
@@ -135,7 +137,7 @@ def run(bench: Bench) -> None:
         entrants |= {f"{k}/0": v for k, v in ({"simple": task.simple} | task.heads).items()}
         for entrant, more in entrants.items():
             for part, (source, recipe) in task.parts.items():
-                work = partial(_measure, source, f"{recipe} {more}", task.score)
+                work = partial(_measure, bench, source, f"{recipe} {more}", task.score)
                 bench.measure("accuracy", f"{name}/{entrant}/{part}", work)
         if name in ("sp500", "nasdaq"):
             bench.measure("accuracy", f"{name}/GJR-GARCH-t/0/", partial(gjr_garch, name))

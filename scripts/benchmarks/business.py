@@ -6,7 +6,7 @@ from time import perf_counter
 import numpy as np
 
 from benchmarks.files import long_table, m4_series
-from benchmarks.ledger import Bench, Figures, trained
+from benchmarks.ledger import Bench, Figures
 from benchmarks.scores import smape_and_mase
 
 Panel = tuple[list[np.ndarray], np.ndarray, int, str]  # histories, what followed, season, frequency
@@ -28,10 +28,10 @@ def panels(bench: Bench) -> dict[str, Panel]:
     return found | {"M4 hourly, every fourth": (*hourly, 24, "h")}
 
 
-def ours(panel: Panel, seed: int) -> Figures:
+def ours(bench: Bench, panel: Panel, seed: int) -> Figures:
     history, actual, season, frequency = panel
     overrides = f"data.horizon={actual.shape[1]} seed={seed}"
-    with trained(long_table(history, frequency), overrides) as (run, seconds):
+    with bench.trained(long_table(history, frequency), overrides) as (run, seconds):
         forecast = run.forecast["forecast"].to_numpy().reshape(actual.shape)
         facts = {key: run.metrics["model"][key] for key in ("base", "best_step")}
     return smape_and_mase(history, actual, forecast, season) | {"seconds": seconds} | facts
@@ -49,6 +49,6 @@ def theirs(panel: Panel, name: str) -> Figures:
 def run(bench: Bench) -> None:
     for name, panel in panels(bench).items():
         for seed in range(bench.seeds):
-            bench.measure("business", f"{name}/lagwise/{seed}", partial(ours, panel, seed))
+            bench.measure("business", f"{name}/lagwise/{seed}", partial(ours, bench, panel, seed))
         for model in ("AutoETS", "AutoTheta"):
             bench.measure("business", f"{name}/{model}/0", partial(theirs, panel, model))

@@ -5,6 +5,7 @@ ETTh1, and then forecast from every test origin. Each column is a series of its 
 import logging
 import warnings
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,15 @@ QUIET = {"enable_progress_bar": False, "enable_model_summary": False, "logger": 
 QUIET |= {"enable_checkpointing": False}
 
 
-def _trainer(seconds: float | None) -> dict[str, Any]:
+def _trainer(device: str, seconds: float | None) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     for name in ("pytorch_lightning", "lightning", "lightning_fabric", "darts"):
         logging.getLogger(name).setLevel(logging.ERROR)
-    return QUIET | {"accelerator": "cpu", "max_time": seconds and timedelta(seconds=seconds)}
+    return QUIET | {
+        "accelerator": device,
+        "devices": 1,
+        "max_time": seconds and timedelta(seconds=seconds),
+    }
 
 
 def mse(frame: pd.DataFrame, forecast: np.ndarray) -> float:
@@ -32,7 +37,7 @@ def mse(frame: pd.DataFrame, forecast: np.ndarray) -> float:
 
 class NeuralForecastModel:
     def __init__(
-        self, frame: pd.DataFrame, name: str, seconds: float | None, **settings: Any
+        self, frame: pd.DataFrame, device: str, name: str, seconds: float | None, **settings: Any
     ) -> None:
         import neuralforecast
         from neuralforecast import models
@@ -42,7 +47,7 @@ class NeuralForecastModel:
         self.rows = numbered.melt("ds", var_name="unique_id", value_name="y").astype(
             {"unique_id": int}
         )
-        options = _trainer(seconds) | settings
+        options = _trainer(device, seconds) | settings
         self.model = neuralforecast.NeuralForecast([getattr(models, name)(**options)], freq="h")
 
     def fit(self) -> None:
@@ -58,6 +63,7 @@ class DartsModel:
     def __init__(
         self,
         frame: pd.DataFrame,
+        device: str,
         name: str,
         seconds: float | None,
         steps: int = -1,
@@ -66,7 +72,7 @@ class DartsModel:
         from darts import TimeSeries, models
 
         self.series = [TimeSeries.from_series(frame[c].astype("float32")) for c in frame]
-        trainer = _trainer(seconds) | {"max_steps": steps}
+        trainer = _trainer(device, seconds) | {"max_steps": steps}
         self.model = getattr(models, name)(**settings, pl_trainer_kwargs=trainer, random_state=0)
 
     def fit(self) -> None:
@@ -98,23 +104,25 @@ class _LastState(nn.Module):
 class BareLoop:
     """The least that PyTorch can do: lookback 96, horizon 24, 256 windows a step."""
 
-    def __init__(self, frame: pd.DataFrame, name: str, steps: int) -> None:
-        self.windows = torch.tensor(frame.T.to_numpy(), dtype=torch.float32).unfold(1, 120, 1)
+    def __init__(self, frame: pd.DataFrame, device: str, name: str, steps: int) -> None:
+        values = torch.tensor(frame.T.to_numpy(), dtype=torch.float32, device=device)
+        self.windows = values.unfold(1, 120, 1)
         mlp = nn.Linear(96, 256), nn.ReLU(), nn.Linear(256, 256), nn.ReLU(), nn.Linear(256, 24)
         self.model = nn.Sequential(*(mlp if name == "mlp" else (_LastState(), nn.Linear(64, 24))))
-        self.steps = steps
+        self.model.to(device)
+        self.steps, self.draw = steps, partial(torch.randint, size=(256,), device=device)
 
     def fit(self) -> None:
         optimizer = torch.optim.AdamW(self.model.parameters(), fused=True)
         for _ in range(self.steps):
-            where = torch.randint(len(self.windows), (256,)), torch.randint(TRAIN - 119, (256,))
-            x, y = self.windows[where].split(96, 1)
+            x, y = self.windows[self.draw(len(self.windows)), self.draw(TRAIN - 119)].split(96, 1)
             optimizer.zero_grad()
             nn.functional.mse_loss(self.model(x), y).backward()
             optimizer.step()
+        x.cpu()  # waits for a GPU to finish
 
     @torch.no_grad()
     def backtest(self) -> np.ndarray:
         windows = self.windows[:, 23 - TEST :, :96].flatten(0, 1)
         forecast = torch.cat([self.model(batch) for batch in windows.split(1024)])
-        return forecast.view(len(self.windows), -1, 24).numpy()
+        return forecast.view(len(self.windows), -1, 24).cpu().numpy()

@@ -23,6 +23,7 @@ class Bench:
     only: str
     seeds: int
     threads: int
+    device: str
 
     def results(self) -> list[Figures]:
         path = self.out / "results.jsonl"
@@ -30,18 +31,28 @@ class Bench:
 
     def measure(self, suite: str, name: str, work: Callable[[], Figures]) -> Figures | None:
         """`name` is task/entrant/seed, and may go on. None where `--only` leaves it out."""
-        if done := next(
-            (r for r in self.results() if (r["suite"], r["name"]) == (suite, name)), None
-        ):
+        label = {"suite": suite, "name": name, "device": self.device}
+        if done := next((r for r in self.results() if label.items() <= r.items()), None):
             return done
         if not re.search(self.only, name):
             return None
-        result = {"suite": suite, "name": name, "threads": self.threads} | work()
+        result = label | {"threads": self.threads} | work()
         self.out.mkdir(parents=True, exist_ok=True)
         with (self.out / "results.jsonl").open("a") as file:
             print(json.dumps(result), file=file)
         print(json.dumps(result), flush=True)
         return result
+
+    @contextmanager
+    def trained(self, source: Source | None, overrides: str) -> Iterator[tuple[lagwise.Run, float]]:
+        """A whole run in a folder that is then removed, and its seconds without the imports."""
+        import lagwise.runs.training
+
+        settings = f"trainer.accelerator={self.device} {overrides}".split()
+        with TemporaryDirectory() as folder:
+            started = perf_counter()
+            run = lagwise.train(source, *settings, out=folder, quiet=True)
+            yield run, perf_counter() - started
 
 
 def timed(work: Callable[[], object], repeats: int = 1) -> float:
@@ -52,14 +63,3 @@ def timed(work: Callable[[], object], repeats: int = 1) -> float:
         work()
         seconds.append(perf_counter() - started)
     return min(seconds)
-
-
-@contextmanager
-def trained(source: Source | None, overrides: str) -> Iterator[tuple[lagwise.Run, float]]:
-    """A whole run in a folder that is then removed, and its seconds without Python's imports."""
-    import lagwise.runs.training
-
-    with TemporaryDirectory() as folder:
-        started = perf_counter()
-        run = lagwise.train(source, "trainer=cpu", *overrides.split(), out=folder, quiet=True)
-        yield run, perf_counter() - started

@@ -11,17 +11,15 @@ import pandas as pd
 
 from benchmarks.entrants import DartsModel, NeuralForecastModel, mse
 from benchmarks.files import ett_scaled, fetch
-from benchmarks.ledger import Bench, Figures, timed, trained
+from benchmarks.ledger import Bench, Figures, timed
 
 GOAL = 0.366
 MULTIPLES = {"defaults": (1, 3, 20), "tuned": (1, 3, 9)}
 
 
 def ours(bench: Bench, overrides: str) -> Figures:
-    with trained(fetch("ETTh1.csv", bench.data), f"experiment=long_horizon {overrides}") as (
-        run,
-        _,
-    ):
+    file = fetch("ETTh1.csv", bench.data)
+    with bench.trained(file, f"experiment=long_horizon {overrides}") as (run, _):
         return {"mse": run.metrics["test"]["scaled_mse"], "fit": run.metrics["seconds"]["fit"]}
 
 
@@ -32,7 +30,8 @@ def theirs(make: Any, frame: pd.DataFrame, seconds: float) -> Figures:
 
 def run(bench: Bench) -> None:
     frame = ett_scaled(bench.data)
-    neural, darts = partial(NeuralForecastModel, frame), partial(DartsModel, frame)
+    neural = partial(NeuralForecastModel, frame, bench.device)
+    darts = partial(DartsModel, frame, bench.device)
     chunks = {"output_chunk_length": 96, "input_chunk_length": 336}
     peers = {
         "NeuralForecast DLinear, defaults": partial(neural, "DLinear", h=96, input_size=336),
