@@ -93,14 +93,14 @@ def _wandering(panel: Panel, train: Span) -> float:
 
 
 def _trials(
-    panel: Panel, pairs: list[tuple[Span, Part]], lengths: list[int], goal: Goal
+    panel: Panel, pairs: list[tuple[Span, Part]], lengths: list[int], season: int, goal: Goal
 ) -> list[ridge.Trial]:
     """Every ridge, best first."""
     searches, risk = [], _wandering(panel, pairs[0][0]) * goal.power / 8
     for fitting, held in pairs:
         parts = {n: panel.training(fitting, n) for n in lengths}
         searches.append(
-            ridge.search(panel.tape, parts, held, goal.horizon, goal.power, goal.anchors)
+            ridge.search(panel.tape, parts, held, goal.horizon, season, goal.power, goal.anchors)
         )
     errors = np.average([[trial.error for trial in each] for each in searches], 0, _weights(pairs))
     # Returning to the training mean is a bet that the level stays, and ruinous where it moves on.
@@ -114,7 +114,7 @@ def simple_forecasts(
 ) -> dict[str, Simple]:
     parts = {trial.lookback: panel.training(train, trial.lookback) for trial in trials}
     season = season_of(panel.table, train)
-    linear = ridge.fit(panel.tape, parts, trials, horizon)
+    linear = ridge.fit(panel.tape, parts, trials, horizon, season)
     smoothing = Smoothing(smoothing_reach(season), horizon, season)
     return {
         "naive": Repeat(1, horizon),
@@ -129,8 +129,10 @@ def simple_forecasts(
 def choose(panel: Panel, split: Split, goal: Goal) -> Choices:
     season, horizon, fixed = season_of(panel.table, split.train), goal.horizon, goal.lookback
     lengths, pairs = lookbacks(split.train, season, fixed), held_out(panel, split, horizon)
-    trials = _trials(panel, pairs, lengths, goal)
-    curve = {n: min(t.error for t in trials if t.lookback == n) for n in lengths}
+    trials = _trials(panel, pairs, lengths, season, goal)
+    # A network weighs each lag, so what a few averages gain from a longer window is no guide.
+    dense = [t for t in trials if t.anchor != "filters"]
+    curve = {n: min(t.error for t in dense if t.lookback == n) for n in lengths}
     roomy = [n for n in lengths if n >= min(max(SHORTEST, season), max(lengths))]
     luck = 1 / sum(_weights(pairs))
     good = min(curve[n] for n in roomy) * (1.005 + 5 * luck)

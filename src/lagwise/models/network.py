@@ -101,6 +101,17 @@ class Network(Stepper):
                 nn.init.zeros_(layer.weight)
                 nn.init.zeros_(layer.bias)
 
+    @torch.no_grad()
+    def shrink(self, share: float) -> None:
+        """Keep a `share` of the correction to the base's centre, and all of any spread."""
+        for layer in self.readout.last:
+            seasonal = self.seasons is not None and layer is self.seasons.mix
+            centres = slice(None, None, 1 if seasonal else self.objective.outputs)
+            layer.weight[centres] *= share
+            layer.bias[centres] *= share
+        if self.doubt is not None:
+            self.doubt *= share
+
     def forward(
         self, window: Window, state: State | None = None, fresh: int = 1, origins: int = 1
     ) -> tuple[Prediction, State | None]:

@@ -4,14 +4,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from lagwise.data.tape import Part, Tape, thin
 from lagwise.models.baselines import Linear
+from lagwise.models.filters import Filters
 
 PENALTIES = (1e-5, 1e-3, 1e-2, 0.1, 0.4, 1.5, 10.0)  # for each window, with lags of unit variance
-# What a forecast shrinks to as the penalty grows. Only the last can revert to a fixed level.
-ANCHORS = ("last", "window", "series")
+# What a forecast shrinks to as the penalty grows. Only "series" can revert to a fixed level.
+# With "filters" the regression is on a few averages of the lags, and shrinks to the slowest.
+ANCHORS = ("last", "window", "filters", "series")
 CELLS = 2**23  # lags in memory at once; more windows than that add little to a linear fit
 PROBED_STEPS = 12
 
@@ -67,10 +70,20 @@ class Regression:
             y = sample.labels[:, columns] * rows[:, None]
             x = sample.lags if rows.all() else sample.lags * rows[:, None]
             count = rows.sum().clamp_min(1)
-            self.systems.append((x.T @ x / count, x.T @ y / count))
+            self.systems.append((x.T @ x / count, x.T @ y / count, steps[columns]))
 
-    def solve(self, anchor: str, penalties: tuple[float, ...]) -> Tensor:
+    def solve(self, anchor: str, penalties: tuple[float, ...], season: int) -> Tensor:
         """Weights on the raw lags and a one: [penalties, lookback + 1, steps]."""
+        if anchor != "filters":
+            return self._on_lags(anchor, penalties)
+        filters = Filters.of(self.lookback, season)
+        solved = [
+            filters.regress(gram[:-1, :-1], cross[:-1], steps, torch.tensor(penalties))
+            for gram, cross, steps in self.systems
+        ]
+        return F.pad(torch.cat(solved, -1), (0, 0, 0, 1))
+
+    def _on_lags(self, anchor: str, penalties: tuple[float, ...]) -> Tensor:
         a = torch.zeros(self.lookback + 1, 1, dtype=torch.float64)
         if anchor != "series":
             count = 1 if anchor == "last" else self.lookback
@@ -78,7 +91,7 @@ class Regression:
         lag = torch.ones_like(a)
         lag[-1] = 0
         solved = []
-        for gram, cross in self.systems:
+        for gram, cross, _ in self.systems:
             # The same equations after taking the anchor, lags @ a, from lags and labels.
             pull = gram @ a
             cross = cross - pull
@@ -97,6 +110,7 @@ def search(
     train: dict[int, Part],
     val: Part,
     horizon: int,
+    season: int,
     power: float,
     anchors: tuple[str, ...],
 ) -> list[Trial]:
@@ -107,7 +121,7 @@ def search(
     def trials(lookback: int) -> Iterator[Trial]:
         regression = Regression(tape, train[lookback], lookback, steps, CELLS // 2)
         for anchor in anchors:
-            forecasts = held.lags[:, -lookback - 1 :] @ regression.solve(anchor, PENALTIES)
+            forecasts = held.lags[:, -lookback - 1 :] @ regression.solve(anchor, PENALTIES, season)
             errors = (forecasts - held.labels).abs() ** power * held.usable
             means = errors.sum((1, 2)) / held.usable.sum().clamp_min(1)
             for penalty, error in zip(PENALTIES, means.nan_to_num(torch.inf).tolist(), strict=True):
@@ -116,7 +130,9 @@ def search(
     return [trial for lookback in train for trial in trials(lookback)]
 
 
-def fit(tape: Tape, train: dict[int, Part], trials: list[Trial], horizon: int) -> Linear:
+def fit(
+    tape: Tape, train: dict[int, Part], trials: list[Trial], horizon: int, season: int
+) -> Linear:
     """The average of the trials' regressions, which is steadier than the one winner."""
     reach = max(trial.lookback for trial in trials)
     total = torch.zeros(reach + 1, horizon, dtype=torch.float64)
@@ -124,7 +140,9 @@ def fit(tape: Tape, train: dict[int, Part], trials: list[Trial], horizon: int) -
         regression = Regression(tape, train[lookback], lookback, torch.arange(horizon), 2 * CELLS)
         for trial in trials:
             if trial.lookback == lookback:
-                total[-lookback - 1 :] += regression.solve(trial.anchor, (trial.penalty,))[0]
+                total[-lookback - 1 :] += regression.solve(trial.anchor, (trial.penalty,), season)[
+                    0
+                ]
     total /= len(trials)
     linear = Linear(reach, horizon)
     linear.load_state_dict({"weight": total[:-1], "carry": total[:-1].sum(0), "bias": total[-1]})

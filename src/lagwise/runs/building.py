@@ -6,9 +6,7 @@ from lagwise.core.build import Settings
 from lagwise.data.panel import Panel
 from lagwise.data.splits import Span
 from lagwise.data.tape import Part, thin
-from lagwise.evaluation.selection import (
-    Choices,
-)
+from lagwise.evaluation.selection import Choices
 from lagwise.models.baselines import Simple
 from lagwise.models.network import Blueprint, Network
 from lagwise.runs.job import head_of

@@ -15,10 +15,8 @@ from lagwise.data.splits import Split
 from lagwise.data.tape import thin
 from lagwise.evaluation.backtest import RIVALS, forecast_all, overlap_of, point_scores
 from lagwise.evaluation.calibration import Calibration
-from lagwise.evaluation.selection import (
-    Choices,
-    simple_forecasts,
-)
+from lagwise.evaluation.selection import Choices, simple_forecasts
+from lagwise.evaluation.shrinkage import believed_share
 from lagwise.evaluation.significance import stretches
 from lagwise.evaluation.yardsticks import naive_errors
 from lagwise.models.forecasters import Ensemble, Forecaster, Rolled
@@ -26,7 +24,7 @@ from lagwise.models.stepper import Baseline
 from lagwise.runs.building import blueprint_of, untrained
 from lagwise.runs.fitted import Fitted
 from lagwise.runs.job import Job
-from lagwise.runs.preparing import lay_out, prepare
+from lagwise.runs.preparing import lay_out, objective_of, prepare
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,7 @@ class Learned:
     val: dict[str, dict[str, float]]  # the errors of "model", and of each simple forecast
     val_losses: dict[str, Any]  # over time, by which a leaderboard tells models apart
     records: list[dict[str, Any]]  # of each network's training
+    share: float  # of the networks' correction that is kept
 
 
 def at_origin_time(panel: Panel, origins: Tensor, origin_time: str | None) -> Tensor:
@@ -102,6 +101,13 @@ def learn(job: Job, table: Table, split: Split, stage: str = "", base: str = "")
             job.train(_name(settings, member, stage), networks[-1], (panel.tape, train, val), seed)
         )
 
+    share = 1.0
+    if any(record["best_step"] for record in records):
+        power = objective_of(table, settings).get("power", 2)
+        share = believed_share(panel.tape, val, networks, power)
+    for network in networks:
+        network.shrink(share)
+
     forecaster = Ensemble(networks or [Baseline(simple[base], block)])
     forecast = forecast_all(forecaster, panel, val.origins, horizon)
     baselines: dict[str, Forecaster] = {n: Rolled(Baseline(s, block)) for n, s in simple.items()}
@@ -126,7 +132,7 @@ def learn(job: Job, table: Table, split: Split, stage: str = "", base: str = "")
         naive_errors=naive_errors(panel, val.origins, horizon),
         seen=_last_times(table, split.val[1]),
     )
-    return Learned(fitted, panel, choices, against, scores, over_time, records)
+    return Learned(fitted, panel, choices, against, scores, over_time, records, share)
 
 
 def refit(job: Job, learned: Learned, calibration: Calibration) -> Fitted:
@@ -149,6 +155,7 @@ def refit(job: Job, learned: Learned, calibration: Calibration) -> Fitted:
             job.train(
                 _name(settings, member, "refit"), networks[-1], data, seed, record["best_step"]
             )
+            networks[-1].shrink(learned.share)
     seen = _last_times(table, table.ends)
     return replace(
         old,

@@ -58,7 +58,7 @@ def _anchors(settings: Settings) -> tuple[str, ...]:
     """A price reverts to no level, and scaling by the window knows none but the window's."""
     if settings["data"]["returns"]:
         return ("last",)
-    return ("last", "window") if settings["model"]["scaling"] == "window" else ANCHORS
+    return ANCHORS[:-1] if settings["model"]["scaling"] == "window" else ANCHORS
 
 
 def prepare(table: Table, split: Split, settings: Settings, block: int) -> tuple[Panel, Choices]:

@@ -94,11 +94,11 @@ class Windows(L.LightningDataModule):
     def margin(self) -> float:
         """The share of its base's error that a network must remove to be believed.
 
-        On few validation rows some step wins by luck. And short series teach it to mend a base
-        that has seen few rows, which is not the base that it will meet at their end.
+        Short series teach it to mend a base that has seen few rows, which is not the base that it
+        will meet at their end.
         """
         rows_each = int(self.train.usable[:, 0].sum()) / len(self.tape.starts)
-        return min(0.5, 6 / max(int(self.val.usable.sum()), 1) + 4 / rows_each)
+        return min(0.5, 4 / rows_each)
 
     def setup(self, stage: str) -> None:
         assert self.trainer is not None
