@@ -1,11 +1,11 @@
 """The `lagwise` command. What is slow to import is imported by the command that needs it."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from lagwise.core.collector import spare_collector
 from lagwise.core.errors import LagwiseError, suggest
 
 COMMANDS = {
@@ -39,9 +39,7 @@ def dispatch(arguments: Sequence[str]) -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    # Importing torch makes a million lasting objects. Searching them for garbage again and again
-    # would take a tenth of a short command.
-    gc.set_threshold(100_000)
+    spare_collector()
     try:
         dispatch(sys.argv[1:] if arguments is None else arguments)
     except BrokenPipeError:  # as under `| head`; Python would complain again when it flushes

@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from lagwise.core.window import Window
+from lagwise.models.explaining import explained
 
 FLAT = 0.02  # the least spread of a window, in its series' spreads
 
@@ -30,10 +31,12 @@ class Numbers:
     returns: bool  # show changes, not levels
     gaps: bool  # show which values were observed
     season: int  # above 1, show the changes over a season too, and forecast in units of those
+    robust: bool  # with `local`, by the median, and with spikes pressed in
+    phases: int  # with `local` and above 0, the season for a regression on the known covariates
 
     def __call__(self, window: Window, rows: int) -> Embedded:
         x, level, spread = self._scale(window, rows)
-        each_row, each_window = [x], []
+        each_row, each_window, scaled_by = [x], [], spread
         if self.gaps:
             each_row.append((~window.observed[:, -rows:]).float())
         if self.local:
@@ -58,14 +61,17 @@ class Numbers:
 
         positions = -(-rows // self.patch)
         first = rows - 1 - (positions - 1) * self.patch  # the row at which the first patch ends
-        each_position, ahead = [], None
+        each_position, each_step = [], []
         if window.past is not None:
             each_row.append(centred(window.past[:, -rows:]))
         if window.future is not None:
             seen = window.values.shape[1]
             future = window.future[:, seen - rows : seen + self.block]
-            ahead = future[:, first + 1 :].unfold(1, self.block, self.patch).transpose(2, 3)
+            each_step.append(future[:, first + 1 :].unfold(1, self.block, self.patch).mT)
             future = centred(future)
+            if self.phases:  # a scaled window predicts from its last position alone
+                fit = scaled_by * explained(x, future, self.phases)
+                each_step = [each_step[0][:, -1:], fit[:, None]]
             each_row.append(future[:, :rows])
             each_position.append(
                 future[:, first + 1 :].unfold(1, self.block, self.patch).flatten(2)
@@ -73,12 +79,16 @@ class Numbers:
         if window.calendar is not None and window.origin is not None:
             following = torch.arange(first + 2 - rows, 2, self.patch, device=x.device)
             each_position.append(window.calendar[window.origin[:, None] + following].float())
+            if self.phases:
+                steps = torch.arange(1, self.block + 1, device=x.device)
+                each_step.append(window.calendar[window.origin[:, None, None] + steps].float())
 
         patches = torch.cat(each_row, -1) if len(each_row) > 1 else x
         if spare := positions * self.patch - rows:
             patches = F.pad(patches, (0, 0, spare, 0))
         parts = [patches.reshape(len(x), positions, -1), *each_position]
         parts += [part.expand(-1, positions, -1) for part in each_window]
+        ahead = torch.cat(each_step, -1) if each_step else None
         return Embedded(torch.cat(parts, -1), level, spread, ahead)
 
     def _scale(self, window: Window, rows: int) -> tuple[Tensor, Tensor, Tensor]:
@@ -94,14 +104,22 @@ class Numbers:
         if self.returns:
             level, x = values, window.values[:, -rows - 1 :].diff(dim=1).float()
         elif self.local:
-            level = mean(values)
+            level = self._median(values, observed) if self.robust else mean(values)
             x = (values - level).float()
         else:
             level, x = values.new_zeros(1, 1, 1), values.float()
         if not self.local:
             return x, level, x.new_ones(1, 1, 1)
+        if self.robust:
+            spread = 1.25 * mean(x.abs()) + FLAT
+            return 2 * torch.asinh(x / (2 * spread)), level, spread
         spread = (mean(x.square()) + FLAT**2).sqrt()
         return x / spread, level, spread
+
+    def _median(self, values: Tensor, observed: Tensor) -> Tensor:
+        if self.gaps:
+            values = values.where(observed | ~observed.any(1, keepdim=True), torch.nan)
+        return values.nanmedian(1, keepdim=True).values
 
 
 class Tokens(nn.Module):

@@ -1,6 +1,6 @@
 """A network: an embedding, a head, and a readout that corrects a simple forecast."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 import torch
 from torch import Tensor, nn
@@ -37,6 +37,8 @@ class Blueprint:
     returns: bool = False
     gaps: bool = False
     season: int = 1
+    robust: bool = False
+    phases: int = 0
     # Tokens
     vocabulary: int = 0
     embedding: int = 0
@@ -54,7 +56,7 @@ class Blueprint:
             past=zeros(1, rows, self.past),
             future=zeros(1, rows + self.block, self.future),
             static=zeros(1, self.static),
-            calendar=zeros(rows + 1, self.calendar),
+            calendar=zeros(rows + self.block, self.calendar),
             origin=torch.tensor([rows - 1]),
         )
 
@@ -75,15 +77,15 @@ class Network(Stepper):
         self.embedding = (
             Tokens(b.vocabulary, b.embedding, b.head.get("dropout", 0.0) / 2)
             if b.vocabulary
-            else Numbers(b.block, b.patch, b.local, b.placed, b.returns, b.gaps, b.season)
+            else Numbers(**{field.name: getattr(b, field.name) for field in fields(Numbers)})
         )
-        features = self.embedding(b.blank(), b.lookback).features
+        features, _, _, ahead = self.embedding(b.blank(), b.lookback)
         self.positions = features.shape[1]
         self.head = build(b.head, inputs=features.shape[2], context=self.positions)
         with torch.no_grad():
             width = self.head.eval()(features[:, :1], None)[0].shape[-1]
-        ahead = b.future and b.future + b.channels
-        self.readout = Readout(width, b.block, b.channels * self.objective.outputs, ahead)
+        known = 0 if ahead is None else ahead.shape[-1] + b.channels
+        self.readout = Readout(width, b.block, b.channels * self.objective.outputs, known)
         # A ridge may read rows that the head cannot, so the head alone could not undo it.
         self.doubt = nn.Parameter(torch.zeros(b.block, 1)) if isinstance(base, Linear) else None
         self.seasons = None

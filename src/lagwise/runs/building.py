@@ -35,10 +35,9 @@ def blueprint_of(
     model, lookback = models[member % len(models)], lengths[member % len(lengths)]
     tape, stateful = panel.tape, (settings["model"]["stateful"] is True)
     sizes = {name: getattr(tape, name) for name in ("past", "future", "static", "calendar")}
-    local = model["scaling"] in ("auto", "window") and not stateful and lookback > 1
+    local = model["scaling"] in ("auto", "window", "robust") and not stateful and lookback > 1
     season = panel.table.layout.season or 1
-    # One series has too few seasons to learn their mix from, and does better without.
-    seasonal = local and panel.series > 1 and not panel.encoding.returns and lookback >= 2 * season
+    season = season if local and not panel.encoding.returns and lookback >= 2 * season else 1
     sample = tape.window(thin(panel.training(span, lookback).origins, 4096), lookback)
     return Blueprint(
         head=head_of(model),
@@ -50,8 +49,11 @@ def blueprint_of(
         channels=panel.channels,
         patch=1 if stateful or not model["patches"] else -(-lookback // model["patches"]),
         local=local,
-        placed=model["scaling"] == "auto" and not panel.encoding.returns,
-        season=season if seasonal else 1,
+        placed=model["scaling"] in ("auto", "robust") and not panel.encoding.returns,
+        # One series has too few seasons to learn their mix from, and does better without.
+        season=season if panel.series > 1 else 1,
+        robust=model["scaling"] == "robust",
+        phases=season if local and tape.future is not None else 0,
         returns=panel.encoding.returns,
         gaps=not sample.observed.all(),
         **{name: 0 if part is None else part.shape[1] for name, part in sizes.items()},

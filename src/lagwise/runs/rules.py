@@ -64,7 +64,7 @@ RULES: dict[str, Rule] = {
     "model.base": one_of("auto", "none", *BASES),
     "model.block": either(whole(1, MAX_HORIZON), "auto"),
     "model.stateful": one_of("auto", True, False),
-    "model.scaling": one_of("auto", "window", "series", "none"),
+    "model.scaling": one_of("auto", "robust", "window", "series", "none"),
     "model.init": one_of("zero", "xavier"),
     "model.bptt": whole(2, MAX_LOOKBACK),
     "model.dropout": number(lambda v: 0 <= v < 1, "from 0 to below 1"),
@@ -116,7 +116,7 @@ def check(settings: Settings) -> None:
         "model=markov needs data=text. For numbers, try model=linear.": baseline == "markov"
         and not text,
         "A carried state has no window to scale by. Use model.scaling=series.": (
-            stateful and model["scaling"] == "window"
+            stateful and model["scaling"] in ("window", "robust")
         ),
         "model.block must not exceed data.horizon.": model["block"] != "auto"
         and model["block"] > data["horizon"],

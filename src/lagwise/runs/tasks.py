@@ -8,6 +8,7 @@ from hydra.core.hydra_config import HydraConfig
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from lagwise.core.collector import spare_collector
 from lagwise.core.errors import LagwiseError
 from lagwise.runs import folder as files
 from lagwise.runs.config import own_configs, plain
@@ -19,6 +20,7 @@ class PastHydra(BaseException):
 
 
 def task(config: DictConfig) -> float | None:
+    spare_collector()  # a launcher's worker starts afresh
     job = HydraConfig.get()
     folder, overrides = Path(job.runtime.output_dir), list(job.overrides.task)
     if folder.is_relative_to(Path.cwd()):
@@ -85,7 +87,7 @@ def _attempt(config: DictConfig, overrides: list[str], folder: Path) -> None:
     from lagwise.runs.training import train
 
     try:
-        own_configs()  # a launcher's worker starts afresh
+        own_configs()
         files.clear_remains(folder)
         settings = complete(plain(config), overrides)
         if resumed := files.begun(folder):
