@@ -30,6 +30,7 @@ def test_test_rows_change_nothing_that_was_learned(train, overrides):
         "model=transformer objective=quantile",
         "model=lstm model.stateful=true model.block=1 objective=gaussian",
         "model=smoothing",
+        "model=gru model.scaling=robust",
     ],
 )
 def test_rows_after_an_origin_change_neither_its_forecast_nor_its_interval(train, overrides):

@@ -38,6 +38,34 @@ def test_every_head_uses_a_known_future(train, head):
     assert run.metrics["test"]["mse"] < 0.03  # the noise is 0.01, and the variance 4
 
 
+def test_a_covariate_is_followed_as_its_effect_drifts(train):
+    x, effect = noise(3000, 1), 2 * np.sin(np.arange(3000) / 70)
+    frame = counted(effect * x + 0.1 * noise(3000), x=x)
+    run = train(frame, "trainer.max_steps=200", target="y", future="x", horizon=2, lookback=12)
+    assert run.metrics["test"]["mse"] < 0.15  # with a fixed effect, 2
+
+
+def test_a_spike_in_the_window_does_little_under_robust_scaling(train):
+    frame = daily(weekly(600))
+    spiked = frame.assign(y=frame.y + 100 * (frame.index == 590))
+    moved = []
+    for scaling in ("auto", "robust"):
+        overrides = f"model.base=none model.scaling={scaling} trainer.max_steps=100"
+        run = train(frame, overrides, lookback=56, horizon=7)
+        moved.append((run.predict(spiked).forecast - run.forecast.forecast).abs().mean())
+    assert moved[1] < 0.6 * moved[0]
+
+
+def test_the_band_for_prices_follows_their_true_volatility(train):
+    shocks, variance = noise(4000), np.ones(4000)
+    for t in range(1, 4000):  # GJR-GARCH, in which only falls raise the variance
+        variance[t] = 0.04 + variance[t - 1] * (0.85 + 0.24 * min(shocks[t - 1], 0) ** 2)
+    frame = pd.DataFrame({"Close": 100 * np.exp((0.01 * variance**0.5 * shocks).cumsum())})
+    rows = train(frame, "data=stock model=lstm trainer.max_steps=300").backtest
+    width = np.log(rows.upper_80 / rows.lower_80)
+    assert np.corrcoef(width, variance[rows.time - 1] ** 0.5)[0, 1] > 0.9
+
+
 def test_a_past_covariate_helps_only_through_its_past(train):
     x = noise(1500, 1)
     frame = counted(2 * np.roll(x, 1) + 0.1 * noise(1500), x=x)

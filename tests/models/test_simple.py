@@ -36,6 +36,12 @@ def test_the_lookback_reaches_as_far_as_the_dependence(train):
     assert run.metrics["test"]["mse"] == pytest.approx(1, abs=0.12)
 
 
+def test_few_rows_forecast_a_long_season_almost_as_its_true_profile_would(train):
+    y = np.resize(3 * noise(48, 1), 1200) + noise(1200)
+    run = train(counted(y), model="linear", season=48, horizon=48, lookback=384)
+    assert run.metrics["test"]["mse"] < 1.2  # the noise is 1, and last season's error 2
+
+
 def test_one_smoother_is_holts_damped_trend(monkeypatch):
     monkeypatch.setattr(smoothing, "RATES", [(0.6, 0.3)])
     monkeypatch.setattr(smoothing, "DRIFT", 0.0)

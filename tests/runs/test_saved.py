@@ -172,13 +172,26 @@ def test_a_damaged_or_newer_folder_says_so(shops, here):
         lagwise.load(folder).predict(frame)
 
 
-@pytest.mark.parametrize("folder", sorted(RELEASED.glob("*/numbers-*")), ids=lambda f: f.name)
+@pytest.mark.parametrize(
+    "folder", sorted(RELEASED.glob("*/numbers-*")), ids=lambda f: f"{f.parent.name}-{f.name}"
+)
 def test_released_runs_on_numbers_open_whole(folder, here):
     run, data = lagwise.load(folder), folder.parent / f"{folder.name[8:]}.csv"
     values = run.forecast.columns[-5:]
     np.testing.assert_allclose(run.predict(data)[values], run.forecast[values], rtol=1e-4)
     assert run.evaluate(data).metrics["test"] == pytest.approx(run.metrics["test"], rel=1e-3)
     assert run.plot().axes
+
+
+def test_a_run_cut_off_in_an_earlier_format_resumes_from_its_start(cli, here):
+    old = RELEASED / "1/numbers-prices"
+    Path("cut/checkpoints").mkdir(parents=True)
+    shutil.copy(old / "config.yaml", "cut")
+    shutil.copy(old.parent / "prices.csv", ".")
+    shutil.copy(old / "model.safetensors", "cut/checkpoints/lstm.safetensors")
+    assert cli("train", "resume=cut").returncode == 0
+    assert len(lagwise.load("cut").backtest) == len(lagwise.load(old).backtest)
+    assert Path("cut/checkpoints/lstm.safetensors").exists()
 
 
 @pytest.mark.parametrize("folder", sorted(RELEASED.glob("*/text")), ids=lambda f: f.parent.name)

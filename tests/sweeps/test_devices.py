@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
+from frames import daily, noise, weekly
 
 import lagwise
 from lagwise.training import fit
@@ -118,12 +119,20 @@ STEPS = [
     ("model=mlp", "model.base=linear", "objective=quantile", "data.horizon=3"),
     ("model=lstm", "model.base=naive", "objective=student_t", "model.stateful=true"),
     ("model=transformer", "data=text", "data.path=a.txt"),
+    ("model=gru", "data=stock"),
+    ("model=rnn", "data=csv", "data.path=a.csv", "data.future=x", "model.scaling=robust"),
 ]
+
+
+@pytest.fixture
+def files(here):
+    (here / "a.txt").write_text("the cat sat on the mat. " * 60)
+    daily(weekly(300), x=noise(300)).drop([50, 51]).to_csv(here / "a.csv", index=False)
 
 
 @pytest.mark.parametrize("device", ["meta", pytest.param("cuda", marks=needs_gpu)])
 @pytest.mark.parametrize("overrides", STEPS, ids=lambda overrides: overrides[0])
-def test_a_step_stays_on_its_device(here, monkeypatch, device, overrides):
+def test_a_step_stays_on_its_device(files, monkeypatch, device, overrides):
     """The meta device holds no values, so there too a step that reads one fails."""
 
     def steps(network, data, recipe, *_):
@@ -143,7 +152,6 @@ def test_a_step_stays_on_its_device(here, monkeypatch, device, overrides):
                 torch.cuda.set_sync_debug_mode("default")
         raise InterruptedError
 
-    (here / "a.txt").write_text("the cat sat on the mat. " * 60)
     monkeypatch.setattr(fit, "_fit", steps)
     monkeypatch.setattr(torch, "autocast", lambda *_, **__: nullcontext())  # meta has none
     with pytest.raises(InterruptedError):
@@ -153,8 +161,7 @@ def test_a_step_stays_on_its_device(here, monkeypatch, device, overrides):
 @needs_gpu
 @pytest.mark.parametrize("overrides", STEPS, ids=lambda overrides: overrides[0])
 @pytest.mark.parametrize("precision", ["bf16-mixed", "16-mixed"])
-def test_a_run_on_a_gpu(here, overrides, precision):
-    (here / "a.txt").write_text("the cat sat on the mat. " * 60)
+def test_a_run_on_a_gpu(files, overrides, precision):
     gpu = ("trainer=gpu", f"trainer.precision={precision}", "trainer.max_steps=30")
     run = lagwise.train(None, *overrides, *gpu, quiet=True)
     assert None not in lagwise.load(run.path).metrics["val"].values()

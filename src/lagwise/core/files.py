@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
 
+FORMAT = 2  # of a run folder
+
 
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:

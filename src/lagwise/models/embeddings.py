@@ -1,5 +1,6 @@
 """From a window to the features a head reads. Covariates enter here, so every head has them."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +12,16 @@ from lagwise.core.window import Window
 from lagwise.models.explaining import explained
 
 FLAT = 0.02  # the least spread of a window, in its series' spreads
+FAINT = 0.1  # single returns are nearly all noise, and a network that hears them clearly learns it
+
+
+def _volatilities(returns: Tensor) -> Tensor:
+    """Log moving averages of the squared returns, and of the falls alone: [batch, 1, features]."""
+    ages = torch.arange(returns.shape[1] - 1, -1, -1, device=returns.device)
+    half_lives = 2 * 3 ** torch.arange(3, device=returns.device)
+    weights = (-math.log(2) * ages / half_lives[:, None]).softmax(1)
+    squares = torch.cat([returns.square() + 0.05, 2 * returns.clamp(max=0).square() + 0.2], -1)
+    return (weights @ squares).log().flatten(1)[:, None]
 
 
 class Embedded(NamedTuple):
@@ -33,10 +44,13 @@ class Numbers:
     season: int  # above 1, show the changes over a season too, and forecast in units of those
     robust: bool  # with `local`, by the median, and with spikes pressed in
     phases: int  # with `local` and above 0, the season for a regression on the known covariates
+    volatility: bool  # with `local` and `returns`, show how large they have been of late
 
     def __call__(self, window: Window, rows: int) -> Embedded:
         x, level, spread = self._scale(window, rows)
         each_row, each_window, scaled_by = [x], [], spread
+        if self.volatility:
+            each_row, each_window = [FAINT * x], [_volatilities(x)]
         if self.gaps:
             each_row.append((~window.observed[:, -rows:]).float())
         if self.local:
@@ -70,8 +84,8 @@ class Numbers:
             each_step.append(future[:, first + 1 :].unfold(1, self.block, self.patch).mT)
             future = centred(future)
             if self.phases:  # a scaled window predicts from its last position alone
-                fit = scaled_by * explained(x, future, self.phases)
-                each_step = [each_step[0][:, -1:], fit[:, None]]
+                fit = scaled_by[..., None] * explained(x, future, self.phases)
+                each_step = [each_step[0][:, -1:], fit.flatten(2)[:, None]]
             each_row.append(future[:, :rows])
             each_position.append(
                 future[:, first + 1 :].unfold(1, self.block, self.patch).flatten(2)
@@ -83,7 +97,7 @@ class Numbers:
                 steps = torch.arange(1, self.block + 1, device=x.device)
                 each_step.append(window.calendar[window.origin[:, None, None] + steps].float())
 
-        patches = torch.cat(each_row, -1) if len(each_row) > 1 else x
+        patches = torch.cat(each_row, -1) if len(each_row) > 1 else each_row[0]
         if spare := positions * self.patch - rows:
             patches = F.pad(patches, (0, 0, spare, 0))
         parts = [patches.reshape(len(x), positions, -1), *each_position]

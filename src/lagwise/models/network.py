@@ -17,7 +17,10 @@ from lagwise.models.stepper import Stepper
 
 @dataclass(frozen=True)
 class Blueprint:
-    """All that is needed to build a network again, in plain values."""
+    """All that is needed to build a network again, in plain values.
+
+    Saved runs lack the fields that came after them, so a default must switch its feature off.
+    """
 
     head: Settings
     objective: Settings
@@ -39,6 +42,7 @@ class Blueprint:
     season: int = 1
     robust: bool = False
     phases: int = 0
+    volatility: bool = False
     # Tokens
     vocabulary: int = 0
     embedding: int = 0

@@ -55,6 +55,7 @@ def blueprint_of(
         robust=model["scaling"] == "robust",
         phases=season if local and tape.future is not None else 0,
         returns=panel.encoding.returns,
+        volatility=local and panel.encoding.returns,
         gaps=not sample.observed.all(),
         **{name: 0 if part is None else part.shape[1] for name, part in sizes.items()},
     )

@@ -12,7 +12,7 @@ from safetensors.torch import save as serialise
 from torch import Tensor
 
 from lagwise.core.errors import LagwiseError
-from lagwise.core.files import atomic
+from lagwise.core.files import FORMAT, atomic
 from lagwise.core.table import Layout
 from lagwise.data.covariates import Coding
 from lagwise.data.panel import Encoding
@@ -25,7 +25,7 @@ from lagwise.models.markov import Level, Markov
 from lagwise.models.network import Blueprint, Network
 from lagwise.models.smoothing import Blend, Smoothing
 from lagwise.models.stepper import Baseline, Stepper
-from lagwise.runs.folder import FORMAT, MODEL, check_trust, read_json, write_json
+from lagwise.runs.folder import MODEL, check_trust, read_json, write_json
 
 TENSORS = "model.safetensors"
 SIMPLE: dict[str, type[Simple]] = {
@@ -113,10 +113,11 @@ def save(fitted: Fitted | FittedText, folder: Path) -> None:
 
 def load(folder: Path, trust: bool) -> Fitted | FittedText:
     described = read_json(folder / MODEL)
-    if described.get("format") != FORMAT:
+    # What an earlier format lacks is in a Blueprint's defaults.
+    if described.get("format") not in range(1, FORMAT + 1):
         raise LagwiseError(
-            f"{folder} has format {described.get('format')}, and this lagwise reads {FORMAT}. "
-            "Upgrade it."
+            f"{folder} has format {described.get('format')}, and this lagwise reads up to "
+            f"{FORMAT}. Upgrade it."
         )
     check_trust(described, trust)
     try:

@@ -18,10 +18,9 @@ import yaml
 
 from lagwise.core.build import Settings
 from lagwise.core.errors import LagwiseError
-from lagwise.core.files import atomic
+from lagwise.core.files import FORMAT, atomic
 from lagwise.runs.config import CONF
 
-FORMAT = 1
 OUTPUTS = Path("outputs")
 CONFIG = "config.yaml"  # written first
 METRICS = "metrics.json"  # written last: a folder that has it is whole

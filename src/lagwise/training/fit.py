@@ -15,6 +15,7 @@ from safetensors import safe_open
 
 from lagwise.core.build import Settings
 from lagwise.core.errors import LagwiseError
+from lagwise.core.files import FORMAT
 from lagwise.models.network import Network
 from lagwise.training.callbacks import Budget, Checkpoint, KeepBest, ProgressBar
 from lagwise.training.datamodule import Windows
@@ -42,10 +43,11 @@ def fit(
 ) -> dict[str, Any]:
     """Leave the best weights in `network`, and return the record of the training.
 
-    A training that was finished in this folder is read, and one that was cut off goes on.
+    A training that was finished in this folder is read, and one that was cut off goes on. One
+    of another format may have had other inputs, and is left alone.
     """
     name = re.sub(r"[^\w-]", "_", name)  # a setting must not lead out of the folder
-    best = folder / "checkpoints" / f"{name}.safetensors"
+    best = folder / "checkpoints" / f"{name}-format{FORMAT}.safetensors"
     last = best.with_suffix(".ckpt")
     keeper = KeepBest(best, recipe.patience)
     if not best.exists():
