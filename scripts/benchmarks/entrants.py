@@ -6,7 +6,7 @@ import logging
 import warnings
 from datetime import timedelta
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -35,6 +35,12 @@ def mse(frame: pd.DataFrame, forecast: np.ndarray) -> float:
     return float(np.square(actual - forecast).mean())
 
 
+def _darts_series(frame: pd.DataFrame) -> list[Any]:
+    from darts import TimeSeries
+
+    return [TimeSeries.from_series(frame[c].astype("float32")) for c in frame]
+
+
 class NeuralForecastModel:
     def __init__(
         self, frame: pd.DataFrame, device: str, name: str, seconds: float | None, **settings: Any
@@ -60,6 +66,8 @@ class NeuralForecastModel:
 
 
 class DartsModel:
+    predicting: ClassVar[dict[str, Any]] = {"batch_size": 1024}
+
     def __init__(
         self,
         frame: pd.DataFrame,
@@ -69,9 +77,9 @@ class DartsModel:
         steps: int = -1,
         **settings: Any,
     ) -> None:
-        from darts import TimeSeries, models
+        from darts import models
 
-        self.series = [TimeSeries.from_series(frame[c].astype("float32")) for c in frame]
+        self.series = _darts_series(frame)
         trainer = _trainer(device, seconds) | {"max_steps": steps}
         self.model = getattr(models, name)(**settings, pl_trainer_kwargs=trainer, random_state=0)
 
@@ -87,9 +95,22 @@ class DartsModel:
             forecast_horizon=self.model.output_chunk_length,
             retrain=False,
             last_points_only=False,
-            predict_kwargs={"batch_size": 1024},
+            predict_kwargs=self.predicting,
         )
         return np.array([[each.values(copy=False)[:, 0] for each in series] for series in made])
+
+
+class DartsRidge(DartsModel):
+    """Closed form, like lagwise's base, and so with no time to be stopped at."""
+
+    predicting: ClassVar[dict[str, Any]] = {}
+
+    def __init__(self, frame: pd.DataFrame, _: float, lags: int, alpha: float) -> None:
+        from darts.models import SKLearnModel
+        from sklearn.linear_model import Ridge
+
+        self.series = _darts_series(frame)
+        self.model = SKLearnModel(lags=lags, output_chunk_length=96, model=Ridge(alpha))
 
 
 class _LastState(nn.Module):

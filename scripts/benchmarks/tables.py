@@ -32,7 +32,9 @@ def plot_race(results: pd.DataFrame, path: Path) -> None:
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.add_subplot(xscale="log", xlabel="seconds of fitting", ylabel="test MSE")
     for entrant, rows in results.groupby(results["name"].str.split("/").str[1], sort=False):
-        axes.plot(rows["fit"], rows["mse"], marker="o", label=entrant)
+        line = "-" if entrant.endswith("defaults") else "none"  # one training, stopped thrice
+        axes.plot(rows["fit"], rows["mse"], marker="o", linestyle=line, label=entrant)
+    axes.set_ylim(0.34, 0.5)
     axes.set_title("ETTh1, horizon 96")
     axes.legend(frameon=False)
     figure.savefig(path)

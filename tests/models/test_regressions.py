@@ -1,4 +1,4 @@
-"""The regressions on filters and within a window, against least squares written out."""
+"""The shortcuts in the regressions, against least squares written out."""
 
 import numpy as np
 import pytest
@@ -7,8 +7,23 @@ from frames import noise
 
 from lagwise.models.explaining import PENALTY, explained
 from lagwise.models.filters import Filters
+from lagwise.models.moments import moments
 
 SHAPES = [(1, 1), (2, 1), (50, 1), (13, 12), (24, 12), (30, 7), (720, 24)]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_moments_are_those_of_the_windows_written_out(seed):
+    rng = np.random.default_rng(seed)
+    lookback, ahead, channels = (int(n) for n in rng.integers(1, [12, 6, 4]))
+    values = rng.normal(size=(200, channels))
+    origins = np.flatnonzero(rng.random(200 - lookback - ahead) < rng.choice([0.1, 0.9, 1]))
+    origins += lookback - 1
+    chosen = rng.random((len(origins), channels)) < rng.choice([0.5, 1])
+    windows = values[origins[:, None] + np.arange(1 - lookback, ahead + 1)].swapaxes(1, 2)[chosen]
+    expected = np.c_[windows[:, :lookback], np.ones(len(windows))].T @ windows / len(windows)
+    found = moments(*map(torch.tensor, (values, origins, chosen)), lookback, ahead)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 @pytest.mark.parametrize(("lookback", "season"), SHAPES)

@@ -10,12 +10,15 @@ from torch import Tensor
 from lagwise.data.tape import Part, Tape, thin
 from lagwise.models.baselines import Linear
 from lagwise.models.filters import Filters
+from lagwise.models.moments import moments
 
 PENALTIES = (1e-5, 1e-3, 1e-2, 0.1, 0.4, 1.5, 10.0)  # for each window, with lags of unit variance
 # What a forecast shrinks to as the penalty grows. Only "series" can revert to a fixed level.
 # With "filters" the regression is on a few averages of the lags, and shrinks to the slowest.
 ANCHORS = ("last", "window", "filters", "series")
-CELLS = 2**23  # lags in memory at once; more windows than that add little to a linear fit
+# More windows than these add little to a linear fit: so many runs, each of so many in a row, and
+# fewer where one window from each would hold more values than CELLS.
+RUNS, RUN, CELLS = 4096, 64, 2**22
 PROBED_STEPS = 12
 
 
@@ -49,10 +52,11 @@ def _step_groups(usable: Tensor, share: float) -> tuple[Tensor, ...]:
     """Steps that are solved together use only the windows with all their labels. These are the
     fewest groups that keep a `share` of the labels.
     """
-    steps = torch.arange(usable.shape[1])
+    steps, labels = torch.arange(usable.shape[1]), usable.count_nonzero()
     for count in (1, 4, 16):
         groups = steps.tensor_split(min(count, len(steps)))
-        if sum(usable[:, g].all(1).sum() * len(g) for g in groups) >= share * usable.sum():
+        parts = usable.tensor_split(len(groups), 1)
+        if sum(part.all(1).sum() * part.shape[1] for part in parts) >= share * labels:
             return groups
     return steps.split(1)
 
@@ -60,17 +64,21 @@ def _step_groups(usable: Tensor, share: float) -> tuple[Tensor, ...]:
 class Regression:
     """The normal equations for one τ, which every anchor and penalty then share."""
 
-    def __init__(self, tape: Tape, train: Part, lookback: int, steps: Tensor, cells: int) -> None:
-        most = min(cells // max(lookback, len(steps)), 100_000)
-        sample = Sample.draw(tape, train, lookback, steps, most)
+    def __init__(self, tape: Tape, train: Part, lookback: int, steps: Tensor) -> None:
+        ahead, origins = int(steps[-1]) + 1, train.origins
+        runs = max(1, min(CELLS // (lookback + ahead), RUNS) // tape.values.shape[1])
+        if len(origins) > runs * RUN:
+            kept = thin(torch.arange(len(origins) // RUN), runs)
+            origins = origins.unfold(0, RUN, RUN)[kept].flatten()
+        usable = train.usable.unfold(0, ahead, 1)[origins[:, None] + 1, :, steps].mT
         self.lookback, self.systems = lookback, []
-        scarce = len(sample.lags) < 4 * lookback < 256
-        for columns in _step_groups(sample.usable, 0.95 if scarce else 0.7):
-            rows = sample.usable[:, columns].all(1)
-            y = sample.labels[:, columns] * rows[:, None]
-            x = sample.lags if rows.all() else sample.lags * rows[:, None]
-            count = rows.sum().clamp_min(1)
-            self.systems.append((x.T @ x / count, x.T @ y / count, steps[columns]))
+        scarce = usable[..., 0].numel() < 4 * lookback < 256
+        for columns in _step_groups(usable.flatten(0, 1), 0.95 if scarce else 0.7):
+            chosen, group = usable[..., columns].all(2), steps[columns]
+            found = moments(tape.values, origins, chosen, lookback, int(group[-1]) + 1)
+            ones = torch.cat([found[-1, :lookback], chosen.any()[None]])
+            gram = torch.cat([found[:, :lookback], ones[:, None]], 1)
+            self.systems.append((gram, found[:, lookback + group], group))
 
     def solve(self, anchor: str, penalties: tuple[float, ...], season: int) -> Tensor:
         """Weights on the raw lags and a one: [penalties, lookback + 1, steps]."""
@@ -119,7 +127,7 @@ def search(
     held = Sample.draw(tape, val, max(train), steps, 4096)
 
     def trials(lookback: int) -> Iterator[Trial]:
-        regression = Regression(tape, train[lookback], lookback, steps, CELLS // 2)
+        regression = Regression(tape, train[lookback], lookback, steps)
         for anchor in anchors:
             forecasts = held.lags[:, -lookback - 1 :] @ regression.solve(anchor, PENALTIES, season)
             errors = (forecasts - held.labels).abs() ** power * held.usable
@@ -137,7 +145,7 @@ def fit(
     reach = max(trial.lookback for trial in trials)
     total = torch.zeros(reach + 1, horizon, dtype=torch.float64)
     for lookback in sorted({trial.lookback for trial in trials}):
-        regression = Regression(tape, train[lookback], lookback, torch.arange(horizon), 2 * CELLS)
+        regression = Regression(tape, train[lookback], lookback, torch.arange(horizon))
         for trial in trials:
             if trial.lookback == lookback:
                 total[-lookback - 1 :] += regression.solve(trial.anchor, (trial.penalty,), season)[

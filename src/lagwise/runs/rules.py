@@ -136,7 +136,7 @@ def complete(settings: Settings, overrides: Sequence[str]) -> Settings:
     """Check the settings, and add what a folder needs to stand alone."""
     given = {o.partition("=")[0].lstrip("+") for o in overrides}
     check_values(settings)
-    if "vary.model" not in given:  # a recipe's mix of heads yields to what was typed
+    if given & {"model", "ensemble"} and "vary.model" not in given:  # a recipe's mix yields to them
         mix = [] if "model" in given else settings["vary"]["model"][: settings["ensemble"]]
         settings = settings | {"vary": settings["vary"] | {"model": mix}}
     _check_conflicts(settings)
