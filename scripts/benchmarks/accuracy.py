@@ -92,7 +92,7 @@ def tasks(folder: Path | None) -> dict[str, Task]:
     def markets(more: str) -> Task:
         recipe = f"experiment=electricity_price {more}"
         parts = {m: (file(f"epf_{m}.csv"), recipe) for m in ("NP", "PJM", "BE", "FR", "DE")}
-        return Task(parts, scaled_mse, "model=linear")
+        return Task(parts, scaled_mse, "model=linear", alone(lstm=64, transformer=32))
 
     def index(name: str) -> Task:
         parts = {"": (partial(index_file, name), "data=stock model=lstm")}

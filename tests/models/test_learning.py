@@ -140,12 +140,3 @@ def test_the_benchmark_recipes_run(train, recipe):
         horizon=24,
     )
     assert run.metrics["model"]["members"] == 2 and run.forecast.forecast.notna().all()
-
-
-@pytest.mark.parametrize(
-    ("typed", "heads"), [("", "mlp+transformer"), ("model=gru", "gru"), ("ensemble=1", "mlp")]
-)
-def test_a_recipes_mix_of_heads_yields_to_what_is_typed(train, typed, heads):
-    frame = daily(weekly(400), freq="h", load=noise(400)).rename(columns={"y": "OT"})
-    run = train(frame, f"experiment=electricity_price trainer.max_steps=1 {typed}")
-    assert run.metrics["model"]["name"] == heads

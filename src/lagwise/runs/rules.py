@@ -97,8 +97,9 @@ def is_text(settings: Settings) -> bool:
     return "tokens" in settings["data"]
 
 
-def _check_conflicts(settings: Settings) -> None:
-    """The things that do not combine."""
+def check(settings: Settings) -> None:
+    """Each value, and then the things that do not combine."""
+    check_values(settings)
     model, data, text = settings["model"], settings["data"], is_text(settings)
     baseline, stateful = model.get("baseline"), model["stateful"] is True
     categorical = settings["objective"]["_target_"].endswith(".Categorical")
@@ -134,14 +135,10 @@ def _check_conflicts(settings: Settings) -> None:
 
 def complete(settings: Settings, overrides: Sequence[str]) -> Settings:
     """Check the settings, and add what a folder needs to stand alone."""
-    given = {o.partition("=")[0].lstrip("+") for o in overrides}
-    check_values(settings)
-    if given & {"model", "ensemble"} and "vary.model" not in given:  # a recipe's mix yields to them
-        mix = [] if "model" in given else settings["vary"]["model"][: settings["ensemble"]]
-        settings = settings | {"vary": settings["vary"] | {"model": mix}}
-    _check_conflicts(settings)
+    check(settings)
     kept = [o for o in overrides if o.startswith("experiment=")]
     members = [compose([*kept, f"model={name}"])["model"] for name in settings["vary"]["model"]]
+    given = {o.partition("=")[0].lstrip("+") for o in overrides}
     for member in members:  # model.width=… goes to each member that has a width
         member |= {
             k: v for k, v in settings["model"].items() if k in member and f"model.{k}" in given
