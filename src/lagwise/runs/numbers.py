@@ -63,7 +63,7 @@ def _model_facts(learned: Learned, settings: Settings) -> dict[str, Any]:
         "parameters": trained,
         "base": fitted.base if fitted.networks else None,
         "best_step": max((record["best_step"] for record in records), default=0),
-        "share": learned.share if records else None,
+        "share": learned.share if any(record["best_step"] for record in records) else None,
         "network_gain": None,
         "processes": max((record["processes"] for record in records), default=1),
         "members": len(records),
