@@ -116,7 +116,7 @@ class Network(Stepper):
             layer.weight[centres] *= share
             layer.bias[centres] *= share
         if self.doubt is not None:
-            self.doubt *= share
+            self.doubt.mul_(share)
 
     def forward(
         self, window: Window, state: State | None = None, fresh: int = 1, origins: int = 1
