@@ -148,9 +148,8 @@ def fit(
         regression = Regression(tape, train[lookback], lookback, torch.arange(horizon))
         for trial in trials:
             if trial.lookback == lookback:
-                total[-lookback - 1 :] += regression.solve(trial.anchor, (trial.penalty,), season)[
-                    0
-                ]
+                (weights,) = regression.solve(trial.anchor, (trial.penalty,), season)
+                total[-lookback - 1 :] += weights
     total /= len(trials)
     linear = Linear(reach, horizon)
     linear.load_state_dict({"weight": total[:-1], "carry": total[:-1].sum(0), "bias": total[-1]})

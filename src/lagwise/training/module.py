@@ -24,11 +24,6 @@ class Autoregression(L.LightningModule):
         self.losses: list[Tensor] = []
         self.held_out: list[Tensor] = []
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        """Lightning notes each hook's name here, forty times a step, and torch would check each."""
-        owner = object if value is None or isinstance(value, str) else L.LightningModule
-        owner.__setattr__(self, name, value)
-
     def _loss(self, batch: Batch, state: State | None) -> tuple[Tensor, Tensor, State | None]:
         """The summed loss, the count of labels, and the state afterwards."""
         prediction, state = self.network(batch.window, state, batch.fresh, batch.labels.shape[1])
